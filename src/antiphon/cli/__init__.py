@@ -1,0 +1,41 @@
+"""The `antiphon` command. Each command imports what it needs when it runs, so help is instant."""
+
+import sys
+
+import typer
+
+from antiphon.cli import models, speak, talk
+
+app = typer.Typer(
+    help="Build, train, measure and serve full-duplex speech models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(talk.app)
+app.add_typer(speak.app)
+app.add_typer(models.app)
+
+# The extra that provides each optional package.
+EXTRAS = dict.fromkeys(["pyarrow", "scipy", "transformers", "tensorboardX"], "train") | {
+    "piper": "voices"
+}
+
+
+def main() -> None:
+    try:
+        app()
+    except ModuleNotFoundError as error:
+        package = (error.name or "").split(".")[0]
+        if package not in EXTRAS:
+            raise
+        sys.exit(
+            f"error: this needs {package}; install Antiphon with its [{EXTRAS[package]}] extra"
+        )
+    except Exception as error:
+        from antiphon.errors import AntiphonError
+
+        if not isinstance(error, AntiphonError):
+            raise
+        sys.exit(f"error: {error}")

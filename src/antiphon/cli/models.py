@@ -1,0 +1,51 @@
+"""Commands that make or describe a model."""
+
+from typing import Annotated
+
+import typer
+
+from antiphon.cli.options import AsJson, ModelArgument, Output, Seed, print_json, print_table
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    preset: Annotated[str, typer.Argument(help="Such as dauys-v0.2 or dauys-tiny.")],
+    output: Output,
+    seed: Seed = 0,
+) -> None:
+    """Write an untrained model."""
+    from antiphon.models.weights import initialise
+
+    initialise(preset, output, seed)
+    print(output)
+
+
+@app.command()
+def info(model: ModelArgument = "starter", as_json: AsJson = False) -> None:
+    """Show a model's size and parts."""
+    from antiphon.models.folder import ModelFolder
+    from antiphon.models.weights import describe
+
+    facts = describe(ModelFolder.open(model))
+    if as_json:
+        print_json(facts)
+        return
+    print(f"{facts['model']}: {facts['family']}, {facts['bytes'] / 1e6:.1f} MB")
+    counts = facts["components"] | {"Total": facts["parameters"], "Frozen": facts["frozen"]}
+    print_table(["Part", "Parameters"], [(name, f"{n:>13,}") for name, n in counts.items()])
+    if facts["prompts"]:
+        rows = [(topic, len(asks), asks[0]) for topic, asks in facts["prompts"].items()]
+        print_table(["Topic", "Questions", "For example"], rows)
+
+
+@app.command()
+def train(
+    recipe: Annotated[str, typer.Argument(help="A YAML file, or a shipped recipe's name.")],
+    output: Output,
+) -> None:
+    """Train a model. Run the same command again to resume."""
+    from antiphon.training.run import train
+
+    train(recipe, output)

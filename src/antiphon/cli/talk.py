@@ -1,0 +1,5 @@
+"""The command that serves live calls."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,89 @@
+"""One Parquet file of conversations."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from antiphon.codec.constants import CODEBOOKS, FEATURES
+from antiphon.conversation import Channel, Conversation, Turn, Word
+from antiphon.errors import CorpusError, first_line
+from antiphon.files import atomic
+
+FORMAT_VERSION = 1
+ROWS_PER_GROUP = 32  # a reader holds one group at a time
+
+_TIMES = [("start", pa.float64()), ("end", pa.float64())]
+_TURN = pa.struct(
+    [(name, pa.string()) for name in ("kind", "text", "question", "phrasing", "concept")]
+    + _TIMES
+    + [("words", pa.list_(pa.struct([("text", pa.string()), *_TIMES])))]
+    + [("slots", pa.map_(pa.string(), pa.string()))]
+)
+# Arrays are stored as their little-endian bytes: the type and the shape of one frame.
+_ARRAYS = {
+    "codes": ("<i2", (CODEBOOKS,)),
+    "active": ("?", ()),
+    "scored": ("?", ()),
+    "ear": ("<f2", (FEATURES,)),
+}
+_CHANNEL = {"speaker": pa.string(), "turns": pa.list_(_TURN)} | dict.fromkeys(_ARRAYS, pa.binary())
+_SCHEMA = pa.schema(
+    [(name, pa.string()) for name in ("id", "language", "codec")]
+    + [(f"{role}_{name}", kind) for role in ("agent", "user") for name, kind in _CHANNEL.items()],
+    metadata={"antiphon_format": str(FORMAT_VERSION)},
+)
+
+
+def write_shard(path: Path, conversations: Iterable[Conversation]) -> None:
+    rows = map(_to_row, conversations)
+    with atomic(path) as draft, pq.ParquetWriter(draft, _SCHEMA, compression="zstd") as writer:
+        while group := list(itertools.islice(rows, ROWS_PER_GROUP)):
+            writer.write_table(pa.Table.from_pylist(group, _SCHEMA))
+
+
+def read_shard(path: Path, ear: bool = True) -> Iterator[Conversation]:
+    columns = [name for name in _SCHEMA.names if ear or not name.endswith("_ear")]
+    try:
+        with pq.ParquetFile(path) as file:
+            version = int((file.schema_arrow.metadata or {}).get(b"antiphon_format", 0))
+            if version != FORMAT_VERSION:
+                raise CorpusError(f"{path}: format {version}; this release reads {FORMAT_VERSION}")
+            for group in range(file.num_row_groups):
+                rows = file.read_row_group(group, columns, use_threads=False).to_pylist()
+                yield from map(_from_row, rows)
+    except (pa.ArrowException, OSError) as error:
+        raise CorpusError(f"{path}: damaged or cut short: {first_line(error)}") from error
+
+
+def _to_row(conversation: Conversation) -> dict[str, Any]:
+    row = {name: getattr(conversation, name) for name in ("id", "language", "codec")}
+    for role, channel in (("agent", conversation.agent), ("user", conversation.user)):
+        row[f"{role}_speaker"] = channel.speaker
+        row[f"{role}_turns"] = [asdict(turn) for turn in channel.turns]
+        for name, (dtype, _) in _ARRAYS.items():
+            array = getattr(channel, name)
+            row[f"{role}_{name}"] = None if array is None else array.astype(dtype).tobytes()
+    return row
+
+
+def _from_row(row: dict[str, Any]) -> Conversation:
+    def turn(fields: dict[str, Any]) -> Turn:
+        words = tuple(Word(**word) for word in fields.pop("words"))
+        return Turn(words=words, slots=dict(fields.pop("slots")), **fields)
+
+    def channel(role: str) -> Channel:
+        arrays: dict[str, Any] = {
+            name: np.frombuffer(stored, dtype).reshape(-1, *shape)
+            for name, (dtype, shape) in _ARRAYS.items()
+            if (stored := row.get(f"{role}_{name}")) is not None
+        }
+        turns = tuple(map(turn, row[f"{role}_turns"]))
+        return Channel(speaker=row[f"{role}_speaker"], turns=turns, **arrays)
+
+    return Conversation(row["id"], row["language"], row["codec"], channel("agent"), channel("user"))

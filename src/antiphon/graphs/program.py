@@ -1,0 +1,55 @@
+"""A network ready to run on NumPy arrays, and the state of the callers who share it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """How to get a network, without loading it until it is needed.
+
+    The network maps `(*inputs, state)` to `(*outputs, state)`. Its `initial_state(batch)` is
+    nested tuples of zeros, and everything has the batch first.
+    """
+
+    name: str
+    weights: str  # a fingerprint of the weights and of any setting that shapes the network
+    sources: tuple[str, ...]  # the packages that define it
+    load: Callable[[], "nn.Module"]
+    example: tuple[Array, ...]  # inputs for a batch of 2
+    max_steps: int | None = None  # if given, the inputs' second axis may be 1 to this long
+    keep_float: str = r"(?!)"  # matches the names of linear layers that must not become int8
+
+
+class Rows(Protocol):
+    """The state of some callers, one a row. Rows never affect each other."""
+
+    def run(self, inputs: Sequence[Array], first: int = 0) -> list[Array]:
+        """Advance as many rows, from `first` on, as the inputs have."""
+
+    def reset(self, row: int) -> None: ...
+
+    def fork(self, source: int, target: int) -> None: ...
+
+
+class Program(Protocol):
+    def rows(self, count: int) -> Rows: ...
+
+
+def prepare(blueprint: Blueprint, exact: bool) -> Program:
+    """PyTorch in float32 if `exact`, or else a cached int8 graph, which needs no PyTorch."""
+    if exact:
+        from antiphon.graphs.eager import EagerProgram
+
+        return EagerProgram(blueprint.load())
+    from antiphon.graphs.cache import cached_graph
+
+    return cached_graph(blueprint)

@@ -1,0 +1,133 @@
+"""Causal attention over a sliding window, with rotary positions and a ring of past keys."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+ROTARY_BASE = 10_000.0
+
+
+class KVCache(NamedTuple):
+    """Step p lives in slot p % capacity."""
+
+    keys: Tensor  # [batch, heads, capacity, head width]
+    values: Tensor
+
+
+class Span(NamedTuple):
+    """Where some new steps lie in time: worked out once for all the layers of a network."""
+
+    cos: Tensor  # [batch, 1, steps, head width]
+    sin: Tensor
+    slots: Tensor  # [batch, kept steps]: where the newest steps go in the ring
+    visible: Tensor  # [batch, 1, steps, keys]
+    fits_ring: bool  # the new steps overwrite nothing that any of them must see
+
+
+def locate(
+    elapsed: Tensor, steps: int, window: int, cache: KVCache, base: float = ROTARY_BASE
+) -> Span:
+    """`elapsed` [batch] counts the steps before these. A step sees itself and window - 1 more."""
+    capacity, head_width = cache.keys.shape[2:]
+    device = elapsed.device
+    now = elapsed[:, None] + torch.arange(steps, device=device)  # [batch, steps]
+
+    fits_ring = bool(steps <= capacity - window + 1)
+    newest = elapsed[:, None] + (steps - 1 if fits_ring else -1)
+    held = newest - (newest - torch.arange(capacity, device=device)) % max(capacity, 1)
+    key_times = (held if fits_ring else torch.cat([held, now], dim=1))[:, None, None, :]
+    age = now[:, None, :, None] - key_times
+    visible = (key_times >= 0) & (age >= 0) & (age < window)
+    kept = now if fits_ring else now[:, max(steps - capacity, 0) :]
+
+    # Turns are counted in double precision, so that hour ten is as exact as minute one.
+    pair = torch.arange(head_width, device=device) % (head_width // 2)
+    turns = now[:, None, :, None] * (base ** (-2 * pair.double() / head_width) / (2 * torch.pi))
+    angles = (turns - turns.long()).float() * (2 * torch.pi)
+    sign = torch.where(torch.arange(head_width, device=device) < head_width // 2, -1.0, 1.0)
+    return Span(angles.cos(), angles.sin() * sign, kept % max(capacity, 1), visible, fits_ring)
+
+
+def _rotate(x: Tensor, span: Span) -> Tensor:
+    first, second = x.split(x.shape[-1] // 2, dim=-1)
+    return (x * span.cos + torch.cat([second, first], dim=-1) * span.sin).to(x.dtype)
+
+
+def _write(ring: Tensor, new: Tensor, slots: Tensor) -> Tensor:
+    return ring.scatter(2, slots[:, None, :, None].expand_as(new), new.to(ring.dtype))
+
+
+def _weigh(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None) -> Tensor:
+    """Attention as two plain products, which read keys and values where they lie."""
+    scores = (q * q.shape[-1] ** -0.5) @ k.transpose(-1, -2)
+    if visible is not None:
+        scores = scores + torch.where(visible, 0.0, -1e9).to(scores.dtype)
+    return scores.softmax(dim=-1).to(v.dtype) @ v
+
+
+def attend(q: Tensor, k: Tensor, v: Tensor, span: Span, cache: KVCache) -> tuple[Tensor, KVCache]:
+    """q, k, v: [batch, heads, steps, head width]"""
+    q, k = _rotate(q, span), _rotate(k, span)
+    if span.fits_ring:
+        cache = KVCache(_write(cache.keys, k, span.slots), _write(cache.values, v, span.slots))
+        return _weigh(q, cache.keys, cache.values, span.visible), cache
+    keys = torch.cat([cache.keys.to(k.dtype), k], dim=2)
+    values = torch.cat([cache.values.to(v.dtype), v], dim=2)
+    dropped = k.shape[2] - span.slots.shape[1]
+    return F.scaled_dot_product_attention(q, keys, values, span.visible), KVCache(
+        _write(cache.keys, k[:, :, dropped:], span.slots),
+        _write(cache.values, v[:, :, dropped:], span.slots),
+    )
+
+
+def attend_within_frame(
+    q: Tensor, k: Tensor, v: Tensor, earlier: KVCache | None
+) -> tuple[Tensor, KVCache]:
+    """Across the few codebooks of one frame: all at once, or one more after `earlier`."""
+    if earlier is not None:
+        k, v = torch.cat([earlier.keys, k], dim=2), torch.cat([earlier.values, v], dim=2)
+    steps = q.shape[2]
+    causal = torch.ones(steps, steps, dtype=torch.bool, device=q.device).tril()
+    return _weigh(q, k, v, causal if steps > 1 else None), KVCache(k, v)
+
+
+class Attention(nn.Module):
+    """Self-attention or, given a `source_width`, attention to another stream on the same clock."""
+
+    def __init__(self, width: int, heads: int, bias: bool, source_width: int | None = None) -> None:
+        super().__init__()
+        self.heads, self.head_width = heads, width // heads
+        self.in_proj = nn.Linear(width, width if source_width else 3 * width, bias)
+        self.source_proj = nn.Linear(source_width, 2 * width, bias) if source_width else None
+        self.out_proj = nn.Linear(width, width, bias)
+
+    def initial_state(self, batch: int, capacity: int) -> KVCache:
+        """A capacity of 0 remembers nothing between calls."""
+        weight, shape = self.out_proj.weight, (batch, self.heads, capacity, self.head_width)
+        keys = torch.zeros(shape, dtype=weight.dtype, device=weight.device)
+        return KVCache(keys, torch.zeros_like(keys))
+
+    def project(self, x: Tensor, source: Tensor | None = None) -> tuple[Tensor, ...]:
+        """Queries, keys and values, each [batch, heads, steps, head width]."""
+        joined = self.in_proj(x)
+        if self.source_proj is not None:
+            joined = torch.cat([joined, self.source_proj(source)], dim=-1)
+        by_head = joined.unflatten(-1, (3 * self.heads, self.head_width)).transpose(1, 2)
+        return by_head.split(self.heads, dim=1)
+
+    def merge(self, attended: Tensor) -> Tensor:
+        return self.out_proj(attended.transpose(1, 2).flatten(2))
+
+    def forward(
+        self, x: Tensor, span: Span, cache: KVCache, source: Tensor | None = None
+    ) -> tuple[Tensor, KVCache]:
+        q, k, v = self.project(x, source)
+        attended, cache = attend(q, k, v, span, cache)
+        return self.merge(attended), cache
+
+
+def pairs_to_halves(rows: Tensor, head_width: int) -> Tensor:
+    """Reorder query or key rows from Kyutai's rotary layout (adjacent pairs) to ours (halves)."""
+    return rows.unflatten(0, (-1, head_width // 2, 2)).transpose(1, 2).flatten(0, 2)

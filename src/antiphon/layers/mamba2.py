@@ -1,0 +1,117 @@
+"""The Mamba-2 block (Dao and Gu, 2024), with one group and the published parameter names."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+CONV_KERNEL = 4
+CHUNK = 32  # steps scanned by one matrix product
+
+
+class MambaState(NamedTuple):
+    recent: Tensor  # [batch, 3, inner + 2 * d_state]: the convolution's last inputs
+    memory: Tensor  # [batch, heads, head width, d_state]
+
+
+class Mamba2(nn.Module):
+    def __init__(self, width: int, d_state: int, head_width: int = 64) -> None:
+        super().__init__()
+        self.inner, self.d_state, self.head_width = 2 * width, d_state, head_width
+        self.heads, self.mixed = self.inner // head_width, self.inner + 2 * d_state
+        self.in_proj = nn.Linear(width, self.inner + self.mixed + self.heads, bias=False)
+        self.conv1d = nn.Conv1d(self.mixed, self.mixed, CONV_KERNEL, groups=self.mixed)
+        dt = torch.empty(self.heads).uniform_(math.log(1e-3), math.log(1e-1)).exp()
+        self.dt_bias = nn.Parameter(dt + torch.log(-torch.expm1(-dt)))  # softplus gives dt back
+        self.A_log = nn.Parameter(torch.empty(self.heads).uniform_(1, 16).log())
+        self.D = nn.Parameter(torch.ones(self.heads))
+        self.norm = nn.RMSNorm(self.inner, eps=1e-5)
+        self.out_proj = nn.Linear(self.inner, width, bias=False)
+
+    def initial_state(self, batch: int) -> MambaState:
+        device = self.D.device
+        return MambaState(
+            torch.zeros(batch, CONV_KERNEL - 1, self.mixed, device=device),
+            torch.zeros(batch, self.heads, self.head_width, self.d_state, device=device),
+        )
+
+    def forward(self, u: Tensor, state: MambaState) -> tuple[Tensor, MambaState]:
+        gate, mixed, dt = self.in_proj(u).split([self.inner, self.mixed, self.heads], dim=-1)
+        padded = torch.cat([state.recent.to(mixed.dtype), mixed], dim=1)
+        mixed = F.silu(self._convolve(padded))
+        x, B, C = mixed.split([self.inner, self.d_state, self.d_state], dim=-1)
+        x = x.unflatten(-1, (self.heads, self.head_width))
+        dt = F.softplus(dt.float() + self.dt_bias)  # [batch, time, heads]
+        advance = _step if u.shape[1] == 1 else _scan
+        y, memory = advance(x, dt, -dt * self.A_log.exp(), B, C, state.memory)
+        y = (y + x * self.D[:, None].to(x.dtype)).flatten(2) * F.silu(gate)
+        return self.out_proj(self.norm(y.float())), MambaState(padded[:, 1 - CONV_KERNEL :], memory)
+
+    def _convolve(self, padded: Tensor) -> Tensor:
+        weight, bias = self.conv1d.weight, self.conv1d.bias
+        if padded.shape[1] == CONV_KERNEL:  # one step
+            return (padded * weight[:, 0].T).sum(dim=1, keepdim=True) + bias
+        # As a channels-last image, the input needs no transposed copy.
+        image = padded[:, None].permute(0, 3, 1, 2)
+        return F.conv2d(image, weight[:, :, None], bias, groups=self.mixed)[:, :, 0].transpose(1, 2)
+
+
+def _step(
+    x: Tensor, dt: Tensor, log_decay: Tensor, B: Tensor, C: Tensor, memory: Tensor
+) -> tuple[Tensor, Tensor]:
+    """memory <- decay * memory + dt * x (outer) B, and y = memory . C"""
+    written = (x * dt[..., None]).flatten(1)[:, :, None] @ B  # [batch, inner, d_state]
+    memory = memory * log_decay.exp()[:, 0, :, None, None] + written.view_as(memory)
+    return (C @ memory.flatten(1, 2).transpose(1, 2)).view_as(x), memory
+
+
+def _scan(
+    x: Tensor, dt: Tensor, log_decay: Tensor, B: Tensor, C: Tensor, memory: Tensor
+) -> tuple[Tensor, Tensor]:
+    """`_step` for many steps: masked attention within each chunk, a recurrence between chunks."""
+    time, heads, head_width = x.shape[1:]
+
+    def chunked(values: Tensor) -> Tensor:
+        if time % CHUNK:  # a padded step has dt = 0, so it neither writes nor forgets
+            values = F.pad(values, (0, 0) * (values.ndim - 2) + (0, -time % CHUNK))
+        return values.unflatten(1, (-1, CHUNK))
+
+    x, B, C = chunked(x * dt[..., None].to(x.dtype)), chunked(B), chunked(C)
+    decayed = chunked(log_decay).cumsum(dim=2)  # [batch, chunks, step, heads], since chunk start
+
+    by_head = decayed.transpose(2, 3)
+    # Above the diagonal the exponent is positive: clamp it, and let the triangle remove it.
+    between = (by_head[..., :, None] - by_head[..., None, :]).clamp(-60, 0).exp().to(x.dtype)
+    weights = (C @ B.transpose(2, 3)).tril()[:, :, None] * between
+    within = (weights @ x.transpose(2, 3)).transpose(2, 3)
+
+    to_end = (decayed[:, :, -1:] - decayed).clamp(min=-60).exp().to(x.dtype)
+    written = (x * to_end[..., None]).flatten(3).transpose(2, 3) @ B
+    from_start = decayed.clamp(min=-60).exp()  # the floor keeps slow subnormal numbers out
+    entering = []
+    for fresh, decay in zip(written.unbind(1), from_start[:, :, -1].unbind(1), strict=True):
+        entering.append(memory.to(x.dtype))
+        memory = torch.addcmul(fresh.view_as(memory), memory, decay[..., None, None])
+    recalled = C @ torch.stack(entering, dim=1).flatten(2, 3).transpose(2, 3)
+    recalled = recalled.unflatten(-1, (heads, head_width))
+    y = torch.addcmul(within, recalled, from_start[..., None].to(x.dtype))
+    return y.flatten(1, 2)[:, :time], memory
+
+
+class MambaBlock(nn.Module):
+    """A residual Mamba-2 layer in a stack of `depth`."""
+
+    def __init__(self, width: int, d_state: int, depth: int, head_width: int = 64) -> None:
+        super().__init__()
+        self.norm = nn.RMSNorm(width, eps=1e-5)
+        self.mixer = Mamba2(width, d_state, head_width)
+        self.mixer.out_proj.weight.data /= math.sqrt(depth)
+
+    def initial_state(self, batch: int) -> MambaState:
+        return self.mixer.initial_state(batch)
+
+    def forward(self, x: Tensor, state: MambaState) -> tuple[Tensor, MambaState]:
+        y, state = self.mixer(self.norm(x), state)
+        return x + y, state

@@ -1,0 +1,23 @@
+"""A network's state is nested tuples of tensors, each with the batch first."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from torch import Tensor
+
+State = TypeVar("State")
+
+
+def leaves(state: Any) -> list[Tensor]:
+    return [state] if isinstance(state, Tensor) else [x for part in state for x in leaves(part)]
+
+
+def map_state(change: Callable[[Tensor], Tensor], state: State) -> State:
+    """The same structure, with every tensor changed."""
+    node: Any = state
+    if isinstance(node, Tensor):
+        node = change(node)
+    else:
+        parts = [map_state(change, part) for part in node]
+        node = node._make(parts) if hasattr(node, "_make") else tuple(parts)
+    return node

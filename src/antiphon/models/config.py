@@ -1,0 +1,129 @@
+"""What a model folder's config.json holds. Reading it needs no PyTorch."""
+
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from antiphon.codec.constants import CODEBOOKS
+from antiphon.schema import Schema
+
+FORMAT_VERSION = 1
+MAX_TOP_K = 512
+
+
+class Sampling(Schema):
+    """A temperature of 0 always takes the likeliest token."""
+
+    temperature: float = Field(0.8, ge=0, le=10)
+    top_k: int = Field(250, ge=1, le=MAX_TOP_K)
+    text_temperature: float = Field(0.7, ge=0, le=10)
+    text_top_k: int = Field(25, ge=1, le=MAX_TOP_K)
+
+    def by_stream(self, streams: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+        """Temperature and top-k for the codebooks, then the text."""
+        is_audio = np.arange(streams) < CODEBOOKS
+        temperature = np.where(is_audio, self.temperature, self.text_temperature)
+        top_k = np.where(is_audio, self.top_k, self.text_top_k)
+        return temperature.astype(np.float32), top_k.astype(np.int64)
+
+
+class SpotterConfig(Schema):
+    """Convolutions and running maxima in front of the ear's Mamba-2 blocks."""
+
+    convolutions: int = Field(4, ge=1, le=64)
+    detectors: int = Field(384, ge=1)
+    shortest_window: int = Field(6, ge=2)  # frames; each later window is twice as long
+    windows: int = Field(4, ge=1, le=8)
+
+
+class EarConfig(Schema):
+    width: int = Field(512, gt=0, multiple_of=32)
+    blocks: int = Field(6, ge=0, le=256)
+    d_state: int = Field(64, gt=0)
+    input: Literal["codes", "features"] = "codes"
+    trainable: bool = False
+    spotter: SpotterConfig | None = None
+
+
+class TowerConfig(Schema):
+    width: int = Field(768, gt=0, multiple_of=32)
+    layout: str = Field("MMCMMCMCMC", pattern="^[MC]{1,256}$")  # Mamba-2 and cross-attention
+    d_state: int = Field(128, gt=0)
+    heads: int = Field(12, gt=0)
+    window: int = Field(512, gt=0, le=100_000)  # frames
+    hidden: int = Field(2048, gt=0)
+    add_ear: bool = False  # add the ear's state to the input at every frame
+
+
+class DepthConfig(Schema):
+    width: int = Field(512, gt=0)
+    blocks: int = Field(4, ge=1, le=256)
+    heads: int = Field(8, gt=0)
+    hidden: int = Field(2048, gt=0)
+
+
+class DauysConfig(Schema):
+    """The defaults are Dauys v0.2."""
+
+    family: Literal["dauys"] = "dauys"
+    embedding: int = Field(256, gt=0)
+    ear: EarConfig = EarConfig()
+    tower: TowerConfig = TowerConfig()
+    depth: DepthConfig = DepthConfig()
+
+    @model_validator(mode="after")
+    def _heads_divide_widths(self) -> Self:
+        if self.tower.width % (2 * self.tower.heads) or self.depth.width % self.depth.heads:
+            raise ValueError("each width must be an even multiple of its number of heads")
+        return self
+
+    @property
+    def streams(self) -> int:
+        """Tokens made each frame."""
+        return CODEBOOKS
+
+
+NetworkConfig = DauysConfig
+
+
+class ModelConfig(Schema):
+    format_version: int = FORMAT_VERSION
+    network: NetworkConfig
+    sampling: Sampling = Sampling()
+    codec: str | None = None  # fingerprint of the codec it was trained with
+    prompts: dict[str, list[str]] = {}  # things to ask, by topic
+
+
+_SMALL_TOWER = TowerConfig(width=256, layout="MMCM", d_state=32, heads=4, window=64, hidden=512)
+_SMALL_DEPTH = DepthConfig(width=192, blocks=1, heads=3, hidden=512)
+
+PRESETS: dict[str, NetworkConfig] = {
+    "dauys-v0.2": DauysConfig(),
+    "dauys-small": DauysConfig(
+        embedding=64,
+        ear=EarConfig(width=256, blocks=3, d_state=32),
+        tower=_SMALL_TOWER,
+        depth=_SMALL_DEPTH,
+    ),
+    "dauys-listener": DauysConfig(
+        embedding=64,
+        ear=EarConfig(
+            width=256,
+            blocks=1,
+            d_state=32,
+            input="features",
+            trainable=True,
+            spotter=SpotterConfig(),
+        ),
+        tower=_SMALL_TOWER.model_copy(update={"add_ear": True}),
+        depth=_SMALL_DEPTH,
+    ),
+    "dauys-tiny": DauysConfig(
+        embedding=16,
+        ear=EarConfig(width=32, blocks=1, d_state=8),
+        tower=TowerConfig(width=64, layout="MC", d_state=8, heads=2, window=16, hidden=64),
+        depth=DepthConfig(width=32, blocks=1, heads=2, hidden=64),
+    ),
+}

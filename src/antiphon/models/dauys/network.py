@@ -1,0 +1,233 @@
+"""Dauys: an ear, a dialogue tower that predicts the next frame's CB0, and a depth decoder."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS, SILENCE
+from antiphon.layers.attention import Attention, KVCache, Span, attend_within_frame, locate
+from antiphon.layers.mamba2 import MambaBlock, MambaState
+from antiphon.layers.mlp import GatedMLP
+from antiphon.models.batch import Batch
+from antiphon.models.config import DauysConfig, DepthConfig, TowerConfig
+from antiphon.models.dauys.ear import CodeEmbedding, Ear, EarState, Hearing
+from antiphon.models.interface import Draw, DuplexModel, Heard, token_losses
+
+ACTIVITY_TIMES = 6  # now and five frames ahead
+EPS = 1e-5
+
+
+class CrossState(NamedTuple):
+    own: KVCache
+    ear: KVCache
+
+
+class CrossBlock(nn.Module):
+    """Self-attention, attention to the ear, then SwiGLU. It starts as the identity."""
+
+    def __init__(self, config: TowerConfig, ear_width: int) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(nn.RMSNorm(config.width, EPS) for _ in range(3))
+        self.own = Attention(config.width, config.heads, bias=True)
+        self.ear = Attention(config.width, config.heads, bias=True, source_width=ear_width)
+        self.mlp = GatedMLP(config.width, config.hidden, bias=True)
+        for output in (self.own.out_proj, self.ear.out_proj, self.mlp.linear_out):
+            nn.init.zeros_(output.weight)
+            nn.init.zeros_(output.bias)
+
+    def initial_state(self, batch: int, capacity: int) -> CrossState:
+        return CrossState(*(part.initial_state(batch, capacity) for part in (self.own, self.ear)))
+
+    def forward(
+        self, x: Tensor, ear: Tensor, span: Span, state: CrossState
+    ) -> tuple[Tensor, CrossState]:
+        y, own_cache = self.own(self.norms[0](x), span, state.own)
+        x = x + y
+        y, ear_cache = self.ear(self.norms[1](x), span, state.ear, source=ear)
+        x = x + y
+        return x + self.mlp(self.norms[2](x)), CrossState(own_cache, ear_cache)
+
+
+class DepthBlock(nn.Module):
+    def __init__(self, config: DepthConfig) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(nn.RMSNorm(config.width, EPS) for _ in range(2))
+        self.attention = Attention(config.width, config.heads, bias=True)
+        self.mlp = GatedMLP(config.width, config.hidden, bias=True)
+
+    def forward(self, x: Tensor, earlier: KVCache | None) -> tuple[Tensor, KVCache]:
+        q, k, v = self.attention.project(self.norms[0](x))
+        attended, cache = attend_within_frame(q, k, v, earlier)
+        x = x + self.attention.merge(attended)
+        return x + self.mlp(self.norms[1](x)), cache
+
+
+class DepthDecoder(nn.Module):
+    """Position i reads the tower's state and codebook i, and predicts codebook i + 1."""
+
+    def __init__(self, config: DepthConfig, tower_width: int, embedding: int) -> None:
+        super().__init__()
+        self.from_tower = nn.Linear(tower_width, config.width)
+        self.from_code = nn.Linear(embedding, config.width)
+        self.positions = nn.Parameter(torch.randn(CODEBOOKS - 1, config.width) * 0.5)
+        self.blocks = nn.ModuleList(DepthBlock(config) for _ in range(config.blocks))
+        self.norm = nn.RMSNorm(config.width, EPS)
+        self.heads = nn.ModuleList(
+            nn.Linear(config.width, CODEBOOK_SIZE) for _ in range(CODEBOOKS - 1)
+        )
+
+    def forward(
+        self, conditioning: Tensor, embedded: Tensor, first: int, caches: list[KVCache | None]
+    ) -> tuple[list[Tensor], list[KVCache | None]]:
+        """`embedded` [rows, positions, embedding] starts at `first`. Logits for each position."""
+        last = first + embedded.shape[1]
+        x = conditioning + self.from_code(embedded) + self.positions[first:last]
+        updated: list[KVCache | None] = []
+        for block, cache in zip(self.blocks, caches, strict=True):
+            x, cache = block(x, cache)
+            updated.append(cache)
+        states = self.norm(x).split(1, dim=1)
+        return [self.heads[first + i](state) for i, state in enumerate(states)], updated
+
+
+class DauysState(NamedTuple):
+    ear: EarState
+    tower: tuple[MambaState | CrossState, ...]
+    elapsed: Tensor  # [batch] frames
+    context: Tensor  # [batch, 1, width]: the tower's last output, which predicts the next frame
+    spoken: Tensor  # [batch, 1, 8]: what `step` chose last, and is saying now
+
+
+class Dauys(DuplexModel):
+    config: DauysConfig
+
+    def __init__(self, config: DauysConfig) -> None:
+        super().__init__()
+        self.config = config
+        tower, ear_width = config.tower, config.ear.width
+        self.ear = Ear(config.ear, config.embedding)
+        self.ear.requires_grad_(config.ear.trainable)
+        self.ear.role.requires_grad_(True)
+
+        self.embed = CodeEmbedding(config.embedding)
+        self.roles = nn.Parameter(torch.zeros(2, config.embedding))  # in the tower, in the depth
+        self.project = nn.Linear(config.embedding, tower.width)
+        self.add_ear = nn.Linear(ear_width, tower.width) if tower.add_ear else None
+        self.tower = nn.ModuleList(
+            MambaBlock(tower.width, tower.d_state, len(tower.layout))
+            if kind == "M"
+            else CrossBlock(tower, ear_width)
+            for kind in tower.layout
+        )
+        self.norm = nn.RMSNorm(tower.width, EPS)
+
+        self.cb0_head = nn.Linear(tower.width, CODEBOOK_SIZE)
+        self.depth = DepthDecoder(config.depth, tower.width, config.embedding)
+        self.activity_head = nn.Linear(tower.width, ACTIVITY_TIMES * 2)  # for agent and user
+        self.to_partner = nn.Linear(tower.width, ear_width)
+        self.partner_cb0_head = nn.Linear(ear_width, CODEBOOK_SIZE)
+        self.partner_activity_head = nn.Linear(tower.width, 2)
+
+    def initial_state(self, batch: int, remember: bool = True) -> DauysState:
+        capacity = self.config.tower.window if remember else 0
+        return DauysState(
+            self.ear.initial_state(batch),
+            tuple(
+                block.initial_state(batch, capacity) if kind == "C" else block.initial_state(batch)
+                for kind, block in zip(self.config.tower.layout, self.tower, strict=True)
+            ),
+            self.roles.new_zeros(batch, dtype=torch.long),
+            self.roles.new_zeros(batch, 1, self.config.tower.width),
+            self.roles.new_zeros(batch, 1, CODEBOOKS, dtype=torch.long),
+        )
+
+    def heard(self, batch: Batch) -> Heard:
+        return Heard(batch.user, batch.features(self.config.ear.input == "features"))
+
+    def advance(
+        self, spoken: Tensor, heard: Heard, state: DauysState, dropout: float = 0.0
+    ) -> tuple[Tensor, Hearing, DauysState]:
+        """Take in frames of both channels. The tower's output at t predicts frame t + 1."""
+        hearing, ear_state = self.ear(heard, state.ear, dropout)
+        ear = F.rms_norm(hearing.states, hearing.states.shape[-1:], eps=EPS)
+        own = self.embed(spoken)
+        if dropout:  # whole codes, so that one slip in a live call does not derail the answer
+            own = own * F.dropout(torch.ones_like(own[..., :1]), dropout)
+        x = self.project(own.sum(dim=2) + self.roles[0]).float()
+        if self.add_ear:
+            x = x + self.add_ear(ear)
+
+        span, tower = None, []
+        for block, held in zip(self.tower, state.tower, strict=True):
+            if isinstance(held, CrossState):
+                span = span or locate(state.elapsed, x.shape[1], self.config.tower.window, held.own)
+                x, held = block(x, ear, span, held)
+            else:
+                x, held = block(x, held)
+            tower.append(held)
+        x = self.norm(x)
+        elapsed = state.elapsed + x.shape[1]
+        return x, hearing, DauysState(ear_state, tuple(tower), elapsed, x[:, -1:], state.spoken)
+
+    def depth_losses(self, contexts: Tensor, codes: Tensor) -> Tensor:
+        """[rows, width], [rows, 8] -> negative log-likelihoods of CB1 to CB7, [rows, 7]"""
+        conditioning = self.depth.from_tower(contexts)[:, None]
+        embedded = self.embed(codes[:, :-1]) + self.roles[1]
+        logits, _ = self.depth(conditioning, embedded, 0, [None] * len(self.depth.blocks))
+        targets = codes[:, 1:].split(1, dim=1)
+        return torch.cat([token_losses(*pair) for pair in zip(logits, targets, strict=True)], 1)
+
+    def score(
+        self, batch: Batch, state: DauysState | None = None, first_only: bool = False
+    ) -> tuple[Tensor, DauysState | None]:
+        before = state or self.initial_state(len(batch), remember=False)
+        outputs, _, after = self.advance(batch.agent, self.heard(batch), before)
+        contexts = torch.cat([before.context, outputs[:, :-1]], dim=1)
+        losses = token_losses(self.cb0_head(contexts), batch.agent[..., 0])[..., None]
+        if not first_only:
+            rest = self.depth_losses(contexts.flatten(0, 1), batch.agent.flatten(0, 1))
+            losses = torch.cat([losses, rest.unflatten(0, contexts.shape[:2])], dim=-1)
+        return losses, after if state else None
+
+    def step(self, heard: Heard, draw: Draw, state: DauysState) -> tuple[Tensor, DauysState]:
+        # Nothing has been chosen for a call's first frame, so it is silent.
+        silence = state.spoken.new_tensor(SILENCE)
+        spoken = torch.where(state.elapsed[:, None, None] == 0, silence, state.spoken)
+        context, _, state = self.advance(spoken, heard, state)
+
+        codes = [draw.token(self.cb0_head(context), 0)]
+        conditioning = self.depth.from_tower(context)
+        caches: list[KVCache | None] = [None] * len(self.depth.blocks)
+        for book in range(CODEBOOKS - 1):
+            embedded = self.embed(codes[-1], book) + self.roles[1]
+            (logits,), caches = self.depth(conditioning, embedded, book, caches)
+            codes.append(draw.token(logits, book + 1))
+        tokens = torch.cat(codes, dim=1)
+        return tokens, state._replace(spoken=tokens[:, None])
+
+    def blocks(self) -> list[nn.Module]:
+        return [*self.ear.blocks, *self.tower, *self.depth.blocks]
+
+    def components(self) -> dict[str, int]:
+        """Parameter counts, in the rows of the report's table."""
+        rows = {
+            "Other": ("ear.role", "norm.", "to_partner.", "add_ear."),
+            "Ear embeddings and projection": ("ear.embed.", "ear.project."),
+            "Ear": ("ear.",),
+            "Model embeddings": ("embed.", "roles"),
+            "Tower projection": ("project.",),
+            "Tower, Mamba-2": tuple(
+                f"tower.{i}." for i, kind in enumerate(self.config.tower.layout) if kind == "M"
+            ),
+            "Tower, cross-attention": ("tower.",),
+            "CB0 head": ("cb0_head.",),
+            "Depth decoder": ("depth.",),
+            "Activity head": ("activity_head.",),
+            "Listening heads": ("partner_",),
+        }
+        counts = dict.fromkeys([*list(rows)[1:], "Other"], 0)
+        for name, parameter in self.named_parameters():
+            counts[next(row for row in rows if name.startswith(rows[row]))] += parameter.numel()
+        return counts

@@ -1,0 +1,216 @@
+"""Dauys's training losses, and the listening options that add to them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from antiphon.models.batch import Batch
+from antiphon.models.dauys.ear import Hearing
+from antiphon.models.dauys.network import ACTIVITY_TIMES, Dauys, DauysState
+from antiphon.models.interface import Heard, Objective, token_losses
+from antiphon.schema import Schema
+from antiphon.text.words import words_of
+
+NO_QUESTION, UNLABELLED = 0, -1
+QUESTION_FRAMES = 8  # after a question ends, in which the ear must name it
+
+
+class DauysLosses(Schema):
+    """Each loss's factor. The defaults are the report's losses, with no listening option."""
+
+    cb0: float = Field(1.0, ge=0)
+    depth: float = Field(1.0, ge=0)
+    activity: float = Field(0.1, ge=0)
+    listening: float = Field(0.1, ge=0)  # the partner's next CB0 and activity
+    question: float = Field(0.0, ge=0)  # the ear names the question that has just ended
+    words: float = Field(0.0, ge=0)  # the ear spots the user's words, by CTC
+    opening_weight: float = Field(1.0, gt=0)  # of the first frames of each turn
+    opening_frames: int = Field(4, ge=1)
+    depth_share: float = Field(1.0, gt=0, le=1)  # of speech frames that train the depth decoder
+    silent_depth_share: float = Field(1.0, gt=0, le=1)
+    dropout: float = Field(0.0, ge=0, lt=1)
+    feature_noise: float = Field(0.0, ge=0)  # added to ear features, whose spread is about 0.8
+    feature_gaps: float = Field(0.0, ge=0, lt=1)  # share of frames whose ear features are erased
+
+    @property
+    def ear_only(self) -> bool:
+        return not (self.cb0 or self.depth or self.activity or self.listening)
+
+
+class Labels(NamedTuple):
+    """What the ear's own losses choose between."""
+
+    questions: Sequence[str] = ()
+    words: Sequence[str] = ()
+
+
+class DauysObjective(Objective):
+    model: Dauys
+
+    def __init__(self, model: Dauys, options: DauysLosses, labels: Labels) -> None:
+        super().__init__()
+        self.model, self.options = model, options
+        names = "cb0", "depth", "activity", "listening", "question", "words"
+        self.factors = {name: getattr(options, name) for name in names if getattr(options, name)}
+        self.factors |= {
+            f"{name}_accuracy": 0 for name in ("cb0", "question") if name in self.factors
+        }
+
+        # Resuming needs optimiser state for every trainable weight, so unused ones are frozen.
+        used = {
+            "ear.": options.ear_only or model.config.ear.trainable,
+            "cb0_head.": options.cb0,
+            "depth.": options.depth,
+            "activity_head.": options.activity,
+            "to_partner.": options.listening,
+            "partner_": options.listening,
+        }
+        for name, parameter in model.named_parameters():
+            part = next((part for part in used if name.startswith(part)), None)
+            trains = used[part] if part else not options.ear_only
+            parameter.requires_grad_(bool(trains) or name == "ear.role")
+
+        # Class 0 is no question, and CTC's blank.
+        self.questions = {name: index for index, name in enumerate(labels.questions, 1)}
+        self.words = {word: index for index, word in enumerate(labels.words, 1)}
+        width = model.config.ear.width
+        if options.question:
+            self.question_head = nn.Sequential(
+                nn.RMSNorm(width), nn.Linear(width, len(self.questions) + 1)
+            )
+        if options.words:
+            self.word_head = nn.Linear(width, len(self.words) + 1)
+
+    def weights(self, batch: Batch) -> dict[str, Tensor]:
+        options, scored, speaking = self.options, batch.scored.float(), batch.active[..., 0]
+        emphasis = torch.where(batch.openings(options.opening_frames), options.opening_weight, 1.0)
+        share = torch.where(speaking, options.depth_share, options.silent_depth_share)
+        weights = {
+            "cb0": scored * emphasis,
+            "cb0_accuracy": scored * speaking,
+            "depth": scored * (torch.rand_like(share) < (share * emphasis if self.training else 1)),
+            "activity": _ahead(scored, ACTIVITY_TIMES),
+            "listening": _ahead(batch.user_scored.float(), 2)[..., 1],
+        }
+        if options.question:
+            labels = self._question_labels(batch)
+            weights["question_accuracy"] = (labels > NO_QUESTION).float()
+            weights["question"] = weights["question_accuracy"] + 0.1 * (labels == NO_QUESTION)
+        if options.words:
+            weights["words"] = scored.new_tensor([len(row) for row in self._word_labels(batch)])
+        return {name: weights[name] for name in self.factors}
+
+    def forward(
+        self, batch: Batch, weights: dict[str, Tensor], state: DauysState | None = None
+    ) -> tuple[dict[str, Tensor], DauysState | None]:
+        model, dropout = self.model, self.options.dropout if self.training else 0.0
+        before = state or model.initial_state(len(batch), remember=False)
+        heard = self._disturbed(model.heard(batch)) if self.training else model.heard(batch)
+        if self.options.ear_only:
+            hearing, ear_state = model.ear(heard, before.ear, dropout)
+            sums, after = {}, before._replace(ear=ear_state)
+        else:
+            outputs, hearing, after = model.advance(batch.agent, heard, before, dropout)
+            contexts = torch.cat([before.context, outputs[:, :-1]], dim=1)
+            sums = self._speaking(batch, weights, contexts)
+            sums |= self._anticipating(batch, weights, outputs, hearing)
+        return sums | self._understanding(batch, weights, hearing), after if state else None
+
+    def _disturbed(self, heard: Heard) -> Heard:
+        """Noise on each frame, and a shift of each row as another voice would give."""
+        noise, features = self.options.feature_noise, heard.features
+        if not (noise or self.options.feature_gaps) or not features.numel():
+            return heard
+        features = features * (torch.rand_like(features[..., :1]) >= self.options.feature_gaps)
+        strength = 2 * noise * torch.rand_like(features[:, :1, :1])
+        shift = torch.randn_like(features) + 0.5 * torch.randn_like(features[:, :1])
+        return heard._replace(features=features + strength * shift)
+
+    def _speaking(
+        self, batch: Batch, weights: dict[str, Tensor], contexts: Tensor
+    ) -> dict[str, Tensor]:
+        sums = {}
+        if "cb0" in weights:
+            sums |= _classified("cb0", self.model.cb0_head(contexts), batch.agent[..., 0], weights)
+        if "depth" in weights:
+            chosen = weights["depth"] > 0
+            losses = self.model.depth_losses(contexts[chosen], batch.agent[chosen])
+            sums["depth"] = losses.mean(dim=1).sum()
+        return sums
+
+    def _anticipating(
+        self, batch: Batch, weights: dict[str, Tensor], outputs: Tensor, hearing: Hearing
+    ) -> dict[str, Tensor]:
+        model, sums = self.model, {}
+        if "activity" in weights:
+            logits = model.activity_head(outputs).unflatten(-1, (2, ACTIVITY_TIMES)).float()
+            targets = _ahead(batch.active.float(), ACTIVITY_TIMES)
+            losses = F.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+            sums["activity"] = (losses.mean(dim=2) * weights["activity"]).sum()
+        if "listening" in weights:
+            partner = model.to_partner(outputs) + F.rms_norm(
+                hearing.states, hearing.states.shape[-1:]
+            )
+            losses = token_losses(model.partner_cb0_head(partner), batch.user[..., 0].roll(-1, 1))
+            will_speak = batch.active[..., 1].roll(-1, 1).long()
+            losses = losses + token_losses(model.partner_activity_head(outputs), will_speak)
+            sums["listening"] = (losses * weights["listening"]).sum()
+        return sums
+
+    def _understanding(
+        self, batch: Batch, weights: dict[str, Tensor], hearing: Hearing
+    ) -> dict[str, Tensor]:
+        sums = {}
+        if "question" in weights:
+            labels = self._question_labels(batch).clamp(min=NO_QUESTION)
+            sums |= _classified("question", self.question_head(hearing.states), labels, weights)
+        if "words" in weights:
+            rows = self._word_labels(batch)
+            sums["words"] = F.ctc_loss(
+                self.word_head(hearing.local).float().log_softmax(dim=-1).transpose(0, 1),
+                torch.tensor([word for row in rows for word in row], dtype=torch.long),
+                [conversation.frames for conversation in batch.conversations],
+                [len(row) for row in rows],
+                reduction="sum",
+                zero_infinity=True,
+            )
+        return sums
+
+    def _question_labels(self, batch: Batch) -> Tensor:
+        rows = [np.full(c.frames, NO_QUESTION) for c in batch.conversations]
+        for row, conversation in zip(rows, batch.conversations, strict=True):
+            for turn in conversation.user.turns:
+                if turn.question and turn.kind != "echo":
+                    # Just before the end it may already know, and afterwards it may remember.
+                    end = turn.frames.stop
+                    row[max(end - 3, 0) : end + 3 * QUESTION_FRAMES] = UNLABELLED
+                    row[end : end + QUESTION_FRAMES] = self.questions.get(turn.question, UNLABELLED)
+        return batch.stack(rows, UNLABELLED)
+
+    def _word_labels(self, batch: Batch) -> list[list[int]]:
+        said = [
+            " ".join(turn.text for turn in c.user.turns if turn.kind != "echo")
+            for c in batch.conversations
+        ]
+        return [[self.words[w] for w in words_of(text) if w in self.words] for text in said]
+
+
+def _ahead(values: Tensor, times: int) -> Tensor:
+    """[batch, frames, ...] -> [batch, frames, ..., times]: now and later, zero past the end."""
+    padded = torch.cat([values, values.new_zeros(len(values), times - 1, *values.shape[2:])], 1)
+    return padded.unfold(1, times, 1)
+
+
+def _classified(
+    name: str, logits: Tensor, targets: Tensor, weights: dict[str, Tensor]
+) -> dict[str, Tensor]:
+    counted = weights[f"{name}_accuracy"] > 0
+    return {
+        name: (token_losses(logits, targets) * weights[name]).sum(),
+        f"{name}_accuracy": (logits[counted].argmax(dim=-1) == targets[counted]).sum(),
+    }

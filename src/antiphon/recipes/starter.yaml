@@ -1,0 +1,52 @@
+# The bundled model.
+model: dauys-listener
+description: >
+  The starter: a textless full-duplex model that answers the questions of its script, in English,
+  in Kokoro's af_heart voice, and declines others. It is not an open-domain assistant. Its script
+  is model-written and all its training speech is synthetic. Made by `antiphon train starter`.
+  Licence: Apache-2.0. NOTICE credits the codec and the voices.
+store: float16
+save_every: 500
+sampling: {temperature: 0.1, top_k: 8}
+
+data:
+  questions:
+    script: scripts/starter.yaml
+    voices:
+      kokoro: {clips: 11, takes: 2}
+      piper: {clips: 22}
+      flite: {clips: 8}
+      espeak: {clips: 4}
+    dev_voices:
+      kokoro: {clips: 1, takes: 2}
+      piper: {clips: 2}
+    echo_takes: 6
+    echo_share: 0.25
+    timing: {interruptions: 0.08, yield_time: [0.36]}
+
+stages:
+  - name: ear
+    steps: 1200
+    rows: 8
+    frames: 192
+    learning_rate: 3e-3
+    stateful_until: 1200
+    validate_every: 600
+    validation_rows: 160
+    keep: last
+    losses:
+      {cb0: 0, depth: 0, activity: 0, listening: 0, question: 1, words: 0.5,
+       dropout: 0.1, feature_noise: 0.2}
+
+  - name: dialogue
+    steps: 900
+    rows: 8
+    frames: 192
+    learning_rate: 2e-3
+    stateful_until: 900
+    validate_every: 300
+    validation_rows: 160
+    keep: last
+    losses:
+      {listening: 0, question: 1, words: 0.3, opening_weight: 4, depth_share: 0.4,
+       silent_depth_share: 0.01, dropout: 0.1, feature_noise: 0.2}

@@ -1,0 +1,19 @@
+"""Words, in the form in which two texts are compared."""
+
+import unicodedata
+from functools import lru_cache
+
+_NUMBERS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_SPELLINGS = {str(value): name for value, name in enumerate(_NUMBERS.split())} | {"grey": "gray"}
+
+
+@lru_cache(maxsize=256)
+def words_of(text: str) -> tuple[str, ...]:
+    """Lower case, without punctuation, and with small numbers spelled out."""
+    text = unicodedata.normalize("NFC", text).casefold().replace(" -1", " minus 1")
+    text = text.replace("'", "").replace("\N{RIGHT SINGLE QUOTATION MARK}", "")
+    spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text)
+    return tuple(_SPELLINGS.get(word, word) for word in spaced.split())
