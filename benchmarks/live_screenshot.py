@@ -21,16 +21,16 @@ async def main() -> None:
     parser.add_argument("--model", default="starter")
     parser.add_argument("--output", default="docs/talk.png")
     options = parser.parse_args()
-    pause = RATE // 2, 2 * RATE
+    pause = RATE // 4, 3 * RATE // 2
     asked = np.concatenate([np.pad(at_level(speak(VOICE, q), -23), pause) for q in QUESTIONS])
     with tempfile.TemporaryDirectory() as folder, drivers.talking("--model", options.model) as talk:
         write_wav(Path(folder, "questions.wav"), asked)
         async with drivers.chromium(Path(folder, "questions.wav")) as browser:
-            size = {"width": 1000, "height": 600}
+            size = {"width": 1000, "height": 690}
             page = await drivers.open_page(browser, talk[0], viewport=size, device_scale_factor=2)
             await drivers.start_call(page)
             await drivers.until_tapped(page, len(asked) / RATE)
-            await page.screenshot(path=options.output, full_page=True)
+            await page.screenshot(path=options.output)
     print(options.output)
 
 

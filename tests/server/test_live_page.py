@@ -21,6 +21,9 @@ MARKUP = "<img src=x onerror=alert(1)>"
 WITHOUT_A_MICROPHONE = """() => {
   navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException("", "NotFoundError"));
 }"""
+ON_A_CLOGGED_NETWORK = """() => {
+  Object.defineProperty(WebSocket.prototype, "bufferedAmount", { get: () => 1e6 });
+}"""
 
 
 @pytest.fixture
@@ -124,6 +127,8 @@ async def test_each_problem_has_its_own_message(question):
             await until(lambda: not server.board.lines)
             await start_call(page)
             assert not await page.get_by_role("alert").inner_text()
+            await page.evaluate(ON_A_CLOGGED_NETWORK)
+            await page.get_by_role("status").filter(has_text="falling behind").wait_for()
             server.cut_connections()
             await problem(page, "connection was lost")
             await start_call(page)

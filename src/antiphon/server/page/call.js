@@ -1,12 +1,12 @@
 // One call: the microphone, the socket and the speaker.
 
 import { Problem } from "./problems.js";
-import { FRAME, RATE } from "./sound.js";
+import { BLOCK, FRAME, RATE } from "./sound.js";
 
 const [HANDSHAKE, AUDIO, TEXT, METADATA, ERROR] = [0, 1, 2, 4, 5];
 const CLOSE_CODES = { 1001: "stopped", 1013: "full" };
 const SILENT_SERVER_MS = 10000; // the server sends something at least every 4 s
-const MAX_UNSENT_BYTES = 5 * 2 * RATE; // five seconds
+const MAX_UNSENT_BYTES = 0.4 * 2 * RATE; // 0.4 s: beyond it the network is not keeping up
 
 /** The page's own query goes with every request: it holds the token and any sampling options. */
 function address(path) {
@@ -28,7 +28,8 @@ export function checkBrowser() {
 export class Call {
   #ended = false;
   #framesReceived = 0;
-  #framesDropped = 0;
+  #framesDropped = 0; // by the server
+  #framesUnsent = 0;
 
   /** `on` has info(facts), live(), block({heard, played, lag, dropped}), text(piece), end(problem). */
   constructor(on) {
@@ -75,7 +76,8 @@ export class Call {
     url.searchParams.set("format", "pcm");
     this.socket = new WebSocket(url);
     this.socket.binaryType = "arraybuffer";
-    this.socket.onmessage = ({ data }) => this.#receive(new Uint8Array(data, 0, 1)[0], data.slice(1));
+    this.socket.onmessage = ({ data }) =>
+      this.#receive(new Uint8Array(data, 0, 1)[0], data.slice(1));
     this.socket.onclose = ({ code }) => {
       if (this.reason === undefined) this.end(new Problem(this.node ? "lost" : "refused"));
       else if (code in CLOSE_CODES) this.end(new Problem(CLOSE_CODES[code]));
@@ -96,7 +98,7 @@ export class Call {
     if (kind === HANDSHAKE) {
       this.#goLive();
     } else if (kind === AUDIO) {
-      const number = this.#framesReceived++ + this.#framesDropped;
+      const number = this.#framesReceived++ + this.#framesDropped + this.#framesUnsent;
       this.node.port.postMessage({ frame: new Int16Array(payload), number }, [payload]);
     } else if (kind === TEXT) {
       this.on.text(text());
@@ -118,11 +120,9 @@ export class Call {
 
   #send(block) {
     if (this.socket.readyState !== WebSocket.OPEN) return;
-    if (this.socket.bufferedAmount > MAX_UNSENT_BYTES) return this.end(new Problem("slow"));
-    const message = new Uint8Array(1 + block.heard.byteLength);
-    message[0] = AUDIO;
-    message.set(new Uint8Array(block.heard.buffer), 1);
-    this.socket.send(message);
-    this.on.block({ ...block, dropped: block.dropped + (this.#framesDropped * FRAME) / RATE });
+    if (this.socket.bufferedAmount > MAX_UNSENT_BYTES) this.#framesUnsent += BLOCK / FRAME;
+    else this.socket.send(Uint8Array.of(AUDIO, ...new Uint8Array(block.heard.buffer)));
+    const lost = ((this.#framesDropped + this.#framesUnsent) * FRAME) / RATE;
+    this.on.block({ ...block, dropped: block.dropped + lost });
   }
 }

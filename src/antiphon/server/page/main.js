@@ -12,7 +12,7 @@ const MAX_PROMPTS = 18;
 const BLOCKS_A_READING = 12; // figures that change faster cannot be read
 const WARNING_SECONDS = 4;
 const DEAD_LEVEL = -100; // dB: no working microphone is this quiet
-const LISTENING = "Listening. Speak whenever you like.";
+const LISTENING = "Listening. Go ahead.";
 
 const element = (id) => document.getElementById(id);
 const timeline = new Timeline(element("timeline"), new Turns());
@@ -55,7 +55,8 @@ function showPrompts() {
   const count = Math.min(Math.max(prompts.length, 9), MAX_PROMPTS, all.length);
   const items = Array.from({ length: count }, (_, index) => {
     const { topic, ask } = all[(promptRound * count + index) % all.length];
-    const part = (tag, textContent) => Object.assign(document.createElement(tag), { textContent, dir: "auto" });
+    const part = (tag, textContent) =>
+      Object.assign(document.createElement(tag), { textContent, dir: "auto" });
     const item = document.createElement("li");
     item.append(part("small", topic), part("span", ask));
     return item;
@@ -99,11 +100,16 @@ function startCall() {
     show("gap", turns.gap === null ? "–" : `${turns.gap.toFixed(2)} s`);
     show("lag", news.lag === null ? "–" : `${Math.round(news.lag * 1000)} ms`);
     show("dropped", `${dropped.toFixed(1)} s`);
-    show("time", `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`);
+    show(
+      "time",
+      `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`,
+    );
 
     let warning = null;
-    if (seconds - droppedAt < WARNING_SECONDS) warning = "The server or the network is falling behind.";
-    else if (!hasSound && seconds > WARNING_SECONDS) warning = "The microphone is silent. Is it muted?";
+    if (seconds - droppedAt < WARNING_SECONDS)
+      warning = "The server or the network is falling behind.";
+    else if (!hasSound && seconds > WARNING_SECONDS)
+      warning = "The microphone is silent. Is it muted?";
     element("status").classList.toggle("warning", warning !== null);
     show("status", warning ?? LISTENING);
   }

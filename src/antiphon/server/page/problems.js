@@ -6,7 +6,10 @@ const MESSAGES = {
     "Browsers give the microphone only to localhost and to HTTPS. Open the page on the server's " +
       "own machine, or start the server with --cert.",
   ],
-  unsupported: ["This browser cannot hold a call", "Use a current Chrome, Edge, Firefox or Safari."],
+  unsupported: [
+    "This browser cannot hold a call",
+    "Use a current Chrome, Edge, Firefox or Safari.",
+  ],
   denied: [
     "Microphone permission was denied",
     "Allow the microphone in this site's settings, beside the address bar, and start again.",
@@ -19,14 +22,13 @@ const MESSAGES = {
   unplugged: ["The microphone was disconnected", "Connect it and start again."],
   token: ["This server needs its token", "Open the whole address that the server printed."],
   refused: [
-    "The server refused this page",
-    "If it is behind a proxy, start it with --allow-origin and this page's address.",
+    "The server did not take the call",
+    "Check that it is running. Behind a proxy, it needs --allow-origin with this page's address.",
   ],
   unreachable: ["The server cannot be reached", "Check that antiphon talk is still running."],
   full: ["The server is full", "Every line is taken. Try again when someone has hung up."],
   stopped: ["The server was stopped", "Run antiphon talk again, then start a new call."],
   lost: ["The connection was lost", "Check the network and the server, then start a new call."],
-  slow: ["The network is too slow", "A call needs 0.4 Mbit/s each way."],
   ended: ["The server ended the call", ""],
   unexpected: ["The call could not be started", ""],
 };

@@ -43,11 +43,18 @@ export class Timeline {
     const x = (block) => width - MARGIN - (now - block) * BLOCK_PIXELS;
     const oldest = turns.count - turns.user.length;
 
-    for (const [lane, centre] of [["user", 0.27 * height], ["agent", 0.75 * height]]) {
+    for (const [lane, centre] of [
+      ["user", 0.27 * height],
+      ["agent", 0.75 * height],
+    ]) {
       pen.fillStyle = colour("line");
       pen.fillRect(0, Math.round(centre) - 0.5, width, 1);
       pen.fillStyle = colour(lane);
-      for (let block = now - BAR_BLOCKS; block >= oldest && x(block) > -BAR_PIXELS; block -= BAR_BLOCKS) {
+      for (
+        let block = now - BAR_BLOCKS;
+        block >= oldest && x(block) > -BAR_PIXELS;
+        block -= BAR_BLOCKS
+      ) {
         const level = Math.max(...turns[lane].slice(block - oldest, block - oldest + BAR_BLOCKS));
         const share = Math.min(Math.max((level - QUIET) / (LOUD - QUIET), 0), 1);
         const bar = Math.max(2, 0.36 * height * share ** 2);
@@ -65,7 +72,11 @@ export class Timeline {
       pen.globalAlpha = 0.06;
       pen.fillRect(x(from), 0, Math.max(x(to) - x(from), 1), height);
       pen.globalAlpha = 1;
-      pen.fillText(`${((to - from) * BLOCK_SECONDS).toFixed(2)} s`, x((from + to) / 2), 0.51 * height);
+      pen.fillText(
+        `${((to - from) * BLOCK_SECONDS).toFixed(2)} s`,
+        x((from + to) / 2),
+        0.51 * height,
+      );
     }
   }
 }

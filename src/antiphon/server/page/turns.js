@@ -43,7 +43,10 @@ export class Turns {
     const pause = recent.length - 1 - last;
     const from = this.count - pause;
     if (last >= 0 && pause <= LONGEST_GAP && from > this.#agentStart) {
-      this.gaps = [...this.gaps.filter(({ to }) => to > this.count - KEPT), { from, to: this.count }];
+      this.gaps = [
+        ...this.gaps.filter(({ to }) => to > this.count - KEPT),
+        { from, to: this.count },
+      ];
       this.gap = pause * BLOCK_SECONDS;
     }
     this.#agentStart = this.count;

@@ -26,7 +26,10 @@ class Duplex extends AudioWorkletProcessor {
 
   exchange = (sample) => {
     const at = this.samples++ % BLOCK;
-    this.heard[at] = Math.min(Math.max(Math.round(sample * FULL_SCALE), -FULL_SCALE), FULL_SCALE - 1);
+    this.heard[at] = Math.min(
+      Math.max(Math.round(sample * FULL_SCALE), -FULL_SCALE),
+      FULL_SCALE - 1,
+    );
     this.played[at] = this.playout.next();
     this.toSpeaker.push(this.played[at] / FULL_SCALE, this.play);
     if (at === BLOCK - 1) {
