@@ -1,5 +1,6 @@
 """Audio in and out. Inside Antiphon, sound is float32 at 24 kHz, in frames of 80 ms."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,9 @@ RATE = 24_000
 FRAME = 1_920
 FRAME_RATE = RATE / FRAME
 MAX_AMPLITUDE = 1_000.0  # full scale is 1; far beyond it the samples were never scaled
+
+AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".webm", ".aif", ".aiff")
+_NO_PROTOCOLS = {"protocol_whitelist": "none"}
 
 Samples = NDArray[np.float32]
 
@@ -58,8 +62,8 @@ def resample(samples: Samples, source_rate: float, target_rate: float = RATE) ->
 def read_blocks(path: Path) -> Iterator[Samples]:
     """Any audio file as blocks [samples, channels] at 24 kHz, in flat memory."""
     try:
-        if path.is_file() and not path.stat().st_size:
-            raise AudioError(f"{path}: the file is empty")
+        if not path.stat().st_size or not path.is_file():
+            raise AudioError(f"{path}: {'the file is empty' if path.is_file() else 'not a file'}")
         # No protocol is allowed, so a playlist cannot name other files or hosts.
         with path.open("rb") as file, av.open(file, "r", options=_NO_PROTOCOLS) as container:
             yield from _decode(container, path)
@@ -69,16 +73,15 @@ def read_blocks(path: Path) -> Iterator[Samples]:
         raise AudioError(f"{path}: {first_line(error)}") from error
 
 
-_NO_PROTOCOLS = {"protocol_whitelist": "none"}
-
-
 def _decode(container: av.container.InputContainer, path: Path) -> Iterator[Samples]:
     if not container.streams.audio:
         raise AudioError(f"{path}: holds no audio")
     stream = container.streams.audio[0]
     to_float = av.AudioResampler(format="flt", frame_size=1 << 15)
-    resampler = None
-    for decoded in _with_end(container.decode(stream)):
+    resampler, reached = None, 0.0
+    for decoded in itertools.chain(container.decode(stream), [None]):
+        if decoded is not None:
+            reached = max(reached, decoded.time or 0) + decoded.samples / decoded.sample_rate
         for frame in to_float.resample(decoded):
             channels = frame.layout.nb_channels
             block = np.asarray(frame.to_ndarray(), np.float32).reshape(-1, channels)
@@ -87,12 +90,25 @@ def _decode(container: av.container.InputContainer, path: Path) -> Iterator[Samp
             yield resampler.resample_chunk(block)
     if resampler is None:
         raise AudioError(f"{path}: holds no samples")
+    if _is_cut_short(container, path, reached):
+        raise AudioError(f"{path}: truncated: the sound stops at {reached:.1f} s, before its end")
     yield resampler.resample_chunk(block[:0], last=True)
 
 
-def _with_end(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:
-    yield from frames
-    yield None
+def _is_cut_short(container: av.container.InputContainer, path: Path, reached: float) -> bool:
+    """FFmpeg plays what there is of a truncated file without complaint, so ask the header."""
+    stream, kind, size = container.streams.audio[0], container.format.name, path.stat().st_size
+    if kind == "wav":  # a writer that cannot seek back leaves a length near 2 ** 31 or above
+        with path.open("rb") as file:
+            return size + 8 < int.from_bytes(file.read(8)[4:], "little") < 0x7F00_0000
+    if kind == "ogg":  # no length is stated, but each page has a table of its own parts' lengths
+        with path.open("rb") as file:
+            file.seek(max(size - 65_307, 0))
+            page = file.read().rpartition(b"OggS\0")[2]
+        return len(page) < 22 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
+    guessed = kind in ("aac", "ac3", "amr") or (kind == "mp3" and not stream.start_time)
+    stated = len(container.streams) == 1 and not guessed and container.duration
+    return bool(stated and reached < stated / av.time_base - 0.25)
 
 
 def read_channels(path: Path) -> Samples:

@@ -12,6 +12,7 @@ from antiphon.audio import FRAME_RATE
 Role = Literal["agent", "user"]
 # `echo` is the agent's own voice heard on the user's channel; `speech` is any other talk.
 Kind = Literal["question", "answer", "backchannel", "interruption", "echo", "speech"]
+ARRAYS = "codes", "active", "scored", "ear", "units"  # a channel's fields that have a row a frame
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Channel:
     scored: NDArray[np.bool_]  # [frames]: counts in a loss
     turns: tuple[Turn, ...] = ()
     ear: NDArray[np.float16] | None = None  # [frames, 256]
+    units: NDArray[np.int16] | None = None  # [frames]: clustered HuBERT states, to train an ear
 
     @classmethod
     def of(
@@ -75,6 +77,14 @@ class Channel:
         features = None if ear is None else ear.astype(np.float16, copy=False)
         return cls(speaker, codes.astype(np.int16), active, np.ones_like(active), turns, features)
 
+    def cut(self, start: int, stop: int) -> "Channel":
+        """These frames, with the turns that touch them. Times count from the first frame."""
+        arrays = {name: getattr(self, name) for name in ARRAYS}
+        kept = {name: array[start:stop] for name, array in arrays.items() if array is not None}
+        begins, ends = start / FRAME_RATE, stop / FRAME_RATE
+        turns = [turn.moved(-begins) for turn in self.turns if turn.end > begins and turn.start < ends]
+        return replace(self, turns=tuple(turns), **kept)
+
 
 @dataclass(frozen=True)
 class Conversation:
@@ -83,6 +93,7 @@ class Conversation:
     codec: str  # the fingerprint of the weights that encoded it
     agent: Channel
     user: Channel
+    notes: tuple[str, ...] = ()  # what looked wrong in its recording
 
     @property
     def frames(self) -> int:
@@ -91,3 +102,10 @@ class Conversation:
     @property
     def seconds(self) -> float:
         return self.frames / FRAME_RATE
+
+    @property
+    def channels(self) -> dict[Role, Channel]:
+        return {"agent": self.agent, "user": self.user}
+
+    def cut(self, start: int, stop: int) -> "Conversation":
+        return replace(self, agent=self.agent.cut(start, stop), user=self.user.cut(start, stop))

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from antiphon.cli import models, speak, talk
+from antiphon.cli import bench, models, speak, talk
 
 app = typer.Typer(
     help="Build, train, measure and serve full-duplex speech models.",
@@ -16,6 +16,7 @@ app = typer.Typer(
 app.add_typer(talk.app)
 app.add_typer(speak.app)
 app.add_typer(models.app)
+app.add_typer(bench.app, name="bench")
 
 # The extra that provides each optional package.
 EXTRAS = dict.fromkeys(["pyarrow", "scipy", "transformers", "tensorboardX"], "train") | {

@@ -22,6 +22,7 @@ class Spoken(NamedTuple):
 
     samples: Samples  # [frames, 1920]
     tokens: NDArray[np.int64]  # [frames, streams]: 8 codebooks, then text if the model has it
+    text: str = ""  # whole characters of the model's text stream, if it has one
 
 
 @dataclass

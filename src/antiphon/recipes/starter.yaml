@@ -13,10 +13,10 @@ data:
   questions:
     script: scripts/starter.yaml
     voices:
-      kokoro: {clips: 11, takes: 2}
-      piper: {clips: 22}
-      flite: {clips: 8}
-      espeak: {clips: 4}
+      kokoro: {clips: 10, takes: 3}
+      piper: {clips: 26}
+      flite: {clips: 12}
+      espeak: {clips: 5}
     dev_voices:
       kokoro: {clips: 1, takes: 2}
       piper: {clips: 2}
@@ -36,7 +36,7 @@ stages:
     keep: last
     losses:
       {cb0: 0, depth: 0, activity: 0, listening: 0, question: 1, words: 0.5,
-       dropout: 0.1, feature_noise: 0.2}
+       dropout: 0.1, feature_noise: 0.3, feature_gaps: 0.05}
 
   - name: dialogue
     steps: 900
@@ -49,4 +49,4 @@ stages:
     keep: last
     losses:
       {listening: 0, question: 1, words: 0.3, opening_weight: 4, depth_share: 0.4,
-       silent_depth_share: 0.01, dropout: 0.1, feature_noise: 0.2}
+       silent_depth_share: 0.01, dropout: 0.1, feature_noise: 0.3, feature_gaps: 0.05}

@@ -61,14 +61,14 @@ def _question(
         for split, patterns in templates.items()
         for index, template in enumerate(patterns)
     )
-    slots = {slot: realise(value) for slot, value in row.items()}
+    slots = {slot: realise(value) for slot, value in row.items() if slot != "answer"}
     asked = [slots[slot] for slot in slots if f"{{{slot}}}" in topic.ask[0]]
     return Question(
         id="/".join([name, *asked]),
         topic=name,
         language=file.language,
         phrasings=phrasings,
-        answer=file.decline if declined else realise(_fill(topic.answer, row)),
+        answer=file.decline if declined else realise(_fill(row.get("answer", topic.answer), row)),
         keywords=() if declined else tuple(realise(_fill(topic.keywords, row)).split()),
         concept=" ".join(asked) or name,
         slots=slots,

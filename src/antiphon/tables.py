@@ -1,0 +1,111 @@
+"""Tables as people save them: any common separator, a title above the header, empty rows."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from antiphon.errors import AntiphonError, first_line
+
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (".csv", ".tsv", *SPREADSHEETS)
+MAX_BYTES = 2_000_000_000
+HEADER_WITHIN = 20  # rows
+
+Columns = Mapping[str, Sequence[str]]  # each column, and the other names that it goes by
+Lines = Iterator[tuple[int, list[str]]]
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]  # every column asked for; empty if the table lacks it
+    problem: str = ""
+
+
+def read_text(path: Path, failure: type[AntiphonError]) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise failure(f"{path}: larger than the limit of {MAX_BYTES // 10**9} GB; split it")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise failure(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+    except OSError as error:
+        raise failure(f"{path}: {first_line(error)}") from error
+
+
+def read_table(
+    path: Path, required: Columns, optional: Columns, failure: type[AntiphonError]
+) -> list[Row]:
+    names = {name: column for column, others in {**required, **optional}.items() for name in (column, *others)}
+    try:
+        for lines in _readings(path, failure):
+            for _, (line, header) in zip(range(HEADER_WITHIN), lines, strict=False):
+                found = [names.get(_header_name(cell)) for cell in header]
+                if set(required) <= set(found):
+                    if twice := {name for name in found if name and found.count(name) > 1}:
+                        raise failure(f"{path}, line {line}: two columns hold the {twice.pop()}")
+                    return list(_rows(lines, found, [*required, *optional]))
+    except (csv.Error, CalamineError, OSError) as error:
+        raise failure(f"{path}: {first_line(error)}") from error
+    raise failure(f"{path}: found no header row with the columns {' and '.join(required)}")
+
+
+def _header_name(cell: str) -> str:
+    return " ".join(cell.casefold().replace("_", " ").strip(" :*").split()).removesuffix("s")
+
+
+def _readings(path: Path, failure: type[AntiphonError]) -> Iterator[Lines]:
+    """Each sheet of a workbook, or the text cut by each separator. The header tells which."""
+    if path.suffix.lower() in SPREADSHEETS:
+        book = CalamineWorkbook.from_path(path)
+        for name in book.sheet_names:
+            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            yield _filled((line, map(_as_typed, row)) for line, row in enumerate(rows, 1))
+    else:
+        text = read_text(path, failure)
+        for separator in "\t,;|":
+            yield _filled(_split(text, separator))
+
+
+def _split(text: str, separator: str) -> Lines:
+    if separator == "\t":
+        # Tab-separated files often leave quotation marks bare, so a row never spans lines.
+        for line, content in enumerate(text.split("\n"), 1):
+            yield line, [_unquoted(cell.strip()) for cell in content.split("\t")]
+        return
+    reader, line = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 1
+    for cells in reader:
+        yield line, cells
+        line = reader.line_num + 1
+
+
+def _unquoted(cell: str) -> str:
+    wrapped = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+    return cell[1:-1].replace('""', '"') if wrapped else cell
+
+
+def _as_typed(value: Any) -> str:
+    """A spreadsheet stores 7 as 7.0."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _filled(lines: Iterable[tuple[int, Iterable[str]]]) -> Lines:
+    for line, raw in lines:
+        cells = [unicodedata.normalize("NFC", cell).strip() for cell in raw]
+        if any(cells):
+            yield line, cells
+
+
+def _rows(lines: Lines, found: list[str | None], columns: list[str]) -> Iterator[Row]:
+    for line, cells in lines:
+        values = dict.fromkeys(columns, "")
+        values |= {name: cell for name, cell in zip(found, cells, strict=False) if name}
+        if all(_header_name(cell) == name for name, cell in values.items() if cell):
+            continue  # the header again, or nothing in any column that is read
+        problem = "more cells than the header has; put quotation marks around text with commas"
+        yield Row(line, values, problem if any(cells[len(found) :]) else "")

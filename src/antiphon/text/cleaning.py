@@ -1,0 +1,47 @@
+"""Make written replies fit to be spoken."""
+
+import html
+import re
+import unicodedata
+from collections import Counter
+
+MAX_WORDS = 50
+SENTENCE_END = re.compile(r"(?:(?<=[.!?।॥])|(?<=[.!?।॥][\"'”)]))\s+")
+
+_REMOVED = {
+    "reasoning": r"(?is)<(think|thinking|reasoning|scratchpad)>.*?(?:</\1>|$)",
+    "prompts": r"(?is)<<SYS>>.*?(?:<</SYS>>|$)|<system>.*?(?:</system>|$)|<\|\w+\|>|\[/?INST\]",
+    "code": r"(?s)```.*?(?:```|$)",
+    "links": r"!\[[^\]\[]*\]\([^()]*\)|(?<=\])\([^()\s]*\)|https?://\S+",
+    "markup": r"(?m)</?[a-zA-Z][^<>]*>|^ *(?:#+|[-*•>]|\d+[.)]) +(?=\S)|\*+(?=\S)(?<!\d\*)|(?<=\S)\*+(?!\d)|__+|`|~~|[\[\]]",
+    "emoji": "[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f]+",
+}
+
+
+def clean(text: str, dropped: Counter[str]) -> str:
+    """In NFC, without prompts, reasoning or markup. What goes is counted in `dropped`."""
+    for kind, pattern in _REMOVED.items():
+        text, count = re.subn(pattern, lambda match: " " if match[0][0] == "<" else "", text)
+        if count:
+            dropped[kind] += 1
+    text = "".join(c if unicodedata.category(c) != "Cc" else " " for c in html.unescape(text))
+    return re.sub(r" (?=[,.!?](?: |$))", "", " ".join(unicodedata.normalize("NFC", text).split()))
+
+
+def cap(text: str, dropped: Counter[str]) -> str:
+    """Cut a long reply at the sentence end that is nearest to 50 words."""
+    words = text.split()
+    ends, count = [], 0
+    for sentence in SENTENCE_END.split(text):
+        count += len(sentence.split())
+        ends.append(count)
+    kept = min(ends, key=lambda end: abs(end - MAX_WORDS))
+    if kept > 2 * MAX_WORDS:  # one endless sentence
+        kept = MAX_WORDS
+    if kept < len(words):
+        dropped["ends of long replies"] += 1
+    return " ".join(words[:kept])
+
+
+def is_speakable(text: str) -> bool:
+    return any(character.isalnum() for character in text)

@@ -1,0 +1,61 @@
+"""The shipped model, through the path that users get. `bench answers` is its real exam."""
+
+import numpy as np
+import pytest
+from test_audio import FORMATS, save_as
+
+from antiphon.audio import RATE, read_mono
+from antiphon.bench.exam import Judge, sit_exam, speech_span, synthetic_items, unprompted_speech
+from antiphon.engine.reply import converse
+from antiphon.synth.patterns import wordings
+from antiphon.synth.readers import read_script
+from antiphon.text.words import words_of
+
+SCRIPT = read_script("starter")
+
+
+@pytest.fixture(scope="module")
+def judge():
+    return Judge(SCRIPT)
+
+
+def test_the_script_covers_its_topics_and_holds_out_whole_templates():
+    assert len(SCRIPT.known) >= 150
+    assert len({question.topic for question in SCRIPT.known if question.has("test")}) == 15
+    owners = {}
+    for question in SCRIPT.questions:
+        for phrasing in question.phrasings:
+            for text in wordings(phrasing.pattern):
+                owner = phrasing.split, question.answer
+                assert owners.setdefault(words_of(text), owner) == owner, text
+
+
+def test_it_answers_unseen_phrasings_after_a_human_pause(starter, judge):
+    items = synthetic_items(SCRIPT, "dev", "piper", 8, seed=0, known=True, workers=1)
+    outcomes, _ = sit_exam(starter, items, judge)
+    assert sum(outcome.right for outcome in outcomes) >= 7, outcomes
+    assert 0.1 < np.median([outcome.gap for outcome in outcomes]) <= 0.35
+
+
+def test_the_exam_fails_a_model_that_does_not_answer_what_was_asked(starter, judge):
+    first, second = synthetic_items(SCRIPT, "dev", "piper", 2, seed=0, known=True, workers=1)
+    mislabelled = type(first)(second.question, first.name, first.voice, first.load)
+    (outcome,), mistakes = sit_exam(starter, [mislabelled], judge)
+    assert outcome.heard
+    assert not outcome.right
+    assert list(mistakes) == [0]
+
+
+def test_every_format_and_a_quiet_copy_get_the_same_answer(starter, speak, judge, tmp_path):
+    asked = np.pad(speak("What does a cow say?"), RATE // 2)
+    recordings = [read_mono(save_as(tmp_path, asked, *form)) for form in FORMATS] + [asked / 10]
+    replies = [np.concatenate(list(converse(starter.call(), [x])))[:, 0] for x in recordings]
+    assert "moo" in words_of(judge.hear(replies[:1])[0])
+    first, *others = [reply[speech_span(reply)[0] :][:RATE] for reply in replies]
+    for other in others:
+        assert np.corrcoef(first, other)[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("noise_level", [None, -40.0])
+def test_it_stays_silent_when_nobody_speaks(starter, noise_level):
+    assert unprompted_speech(starter, noise_level, seed=1, seconds=20) == 0
