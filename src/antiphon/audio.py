@@ -18,7 +18,19 @@ FRAME = 1_920
 FRAME_RATE = RATE / FRAME
 MAX_AMPLITUDE = 1_000.0  # full scale is 1; far beyond it the samples were never scaled
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".webm", ".aif", ".aiff")
+AUDIO_SUFFIXES = (
+    ".wav",
+    ".flac",
+    ".mp3",
+    ".ogg",
+    ".oga",
+    ".opus",
+    ".m4a",
+    ".aac",
+    ".webm",
+    ".aif",
+    ".aiff",
+)
 _NO_PROTOCOLS = {"protocol_whitelist": "none"}
 
 Samples = NDArray[np.float32]

@@ -82,7 +82,9 @@ class Channel:
         arrays = {name: getattr(self, name) for name in ARRAYS}
         kept = {name: array[start:stop] for name, array in arrays.items() if array is not None}
         begins, ends = start / FRAME_RATE, stop / FRAME_RATE
-        turns = [turn.moved(-begins) for turn in self.turns if turn.end > begins and turn.start < ends]
+        turns = [
+            turn.moved(-begins) for turn in self.turns if turn.end > begins and turn.start < ends
+        ]
         return replace(self, turns=tuple(turns), **kept)
 
 

@@ -41,7 +41,11 @@ def read_text(path: Path, failure: type[AntiphonError]) -> str:
 def read_table(
     path: Path, required: Columns, optional: Columns, failure: type[AntiphonError]
 ) -> list[Row]:
-    names = {name: column for column, others in {**required, **optional}.items() for name in (column, *others)}
+    names = {
+        name: column
+        for column, others in {**required, **optional}.items()
+        for name in (column, *others)
+    }
     try:
         for lines in _readings(path, failure):
             for _, (line, header) in zip(range(HEADER_WITHIN), lines, strict=False):
@@ -85,7 +89,9 @@ def _split(text: str, separator: str) -> Lines:
 
 
 def _unquoted(cell: str) -> str:
-    wrapped = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+    wrapped = (
+        len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+    )
     return cell[1:-1].replace('""', '"') if wrapped else cell
 
 

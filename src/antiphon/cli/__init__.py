@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from antiphon.cli import bench, models, speak, talk
+from antiphon.cli import bench, data, models, speak, talk, train, vocab
 
 app = typer.Typer(
     help="Build, train, measure and serve full-duplex speech models.",
@@ -16,6 +16,9 @@ app = typer.Typer(
 app.add_typer(talk.app)
 app.add_typer(speak.app)
 app.add_typer(models.app)
+app.add_typer(train.app)
+app.add_typer(data.app, name="data")
+app.add_typer(vocab.app, name="vocab")
 app.add_typer(bench.app, name="bench")
 
 # The extra that provides each optional package.

@@ -38,14 +38,3 @@ def info(model: ModelArgument = "starter", as_json: AsJson = False) -> None:
     if facts["prompts"]:
         rows = [(topic, len(asks), asks[0]) for topic, asks in facts["prompts"].items()]
         print_table(["Topic", "Questions", "For example"], rows)
-
-
-@app.command()
-def train(
-    recipe: Annotated[str, typer.Argument(help="A YAML file, or a shipped recipe's name.")],
-    output: Output,
-) -> None:
-    """Train a model. Run the same command again to resume."""
-    from antiphon.training.run import train
-
-    train(recipe, output)

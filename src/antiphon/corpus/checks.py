@@ -32,7 +32,9 @@ class SoundCheck:
         if self.is_mono_mix:
             notes.append("mono mix: both channels hold the same sound")
         elif has_word_times and self._looks_swapped(conversation):
-            notes.append("swapped channels: the agent's words match the right channel, not the left")
+            notes.append(
+                "swapped channels: the agent's words match the right channel, not the left"
+            )
         words = [w for c in conversation.channels.values() for turn in c.turns for w in turn.words]
         if outside := sum(w.start < 0 or w.end > conversation.seconds + 0.1 for w in words):
             notes.append(f"words outside the audio: {outside} of {len(words)}")

@@ -72,7 +72,9 @@ def import_corpus(
     return corpus
 
 
-def _convert_all(options: ImportOptions, recordings: list[Recording]) -> Iterator[Conversation | str]:
+def _convert_all(
+    options: ImportOptions, recordings: list[Recording]
+) -> Iterator[Conversation | str]:
     for recording in recordings:
         try:
             yield _convert(recording, options)
@@ -95,13 +97,17 @@ def _convert(recording: Recording, options: ImportOptions) -> Conversation:
             )
         monologue = True
     roles: tuple[Role, ...] = ("agent",) if monologue else ("agent", "user")
-    language = recording.language or language_code(options.language) or language_of(
-        recording.text or " ".join(word.text for word in words["agent"])
+    language = (
+        recording.language
+        or language_code(options.language)
+        or language_of(recording.text or " ".join(word.text for word in words["agent"]))
     )
 
     encoder = ChannelEncoder(len(roles), options.exact, options.ear_features)
     check = SoundCheck(len(roles))
-    detectors = {role: VoiceDetector() for role in roles if options.detect_voice and not words[role]}
+    detectors = {
+        role: VoiceDetector() for role in roles if options.detect_voice and not words[role]
+    }
     units = [UnitEncoder(load_units(options.units)) for _ in roles] if options.units else []
     samples = 0
     with progress(f"{recording.id}, seconds", None) as advance:
@@ -120,16 +126,25 @@ def _convert(recording: Recording, options: ImportOptions) -> Conversation:
     has_word_times, notes = bool(words["agent"]), []
     if recording.text and options.aligner and not has_word_times:
         if samples <= MAX_SECONDS * RATE:
-            words["agent"] += _aligner(options.aligner).align(read_mono(recording.path), recording.text)
+            words["agent"] += _aligner(options.aligner).align(
+                read_mono(recording.path), recording.text
+            )
         if not words["agent"]:
             notes.append(f"no word times: too much text for the sound, or over {MAX_SECONDS} s")
     elif options.transcribe and not recording.text:
         for role, segments in spans.items():
             channel = None if monologue else roles.index(role)
             words[role] += _transcribe(recording.path, channel, segments, language, options)
-    turns = {role: turns_from_spans(spans.get(role, ()), words[role] if role in roles else ()) for role in words}
+    turns = {
+        role: turns_from_spans(spans.get(role, ()), words[role] if role in roles else ())
+        for role in words
+    }
     if recording.text and not words["agent"]:  # the text is kept, as one turn
-        start, end = (turns["agent"][0].start, turns["agent"][-1].end) if turns["agent"] else (0, samples / RATE)
+        start, end = (
+            (turns["agent"][0].start, turns["agent"][-1].end)
+            if turns["agent"]
+            else (0, samples / RATE)
+        )
         turns["agent"] = [Turn("speech", start, end, recording.text)]
 
     agent = encoder.channel(0, recording.speaker, name_kinds(turns["agent"], turns["user"]))
@@ -140,7 +155,9 @@ def _convert(recording: Recording, options: ImportOptions) -> Conversation:
     if units:
         agent = replace(agent, units=units[0].units())
         user = user if monologue else replace(user, units=units[1].units())
-    conversation = Conversation(recording.id, language, codec(options.exact).fingerprint, agent, user)
+    conversation = Conversation(
+        recording.id, language, codec(options.exact).fingerprint, agent, user
+    )
     return replace(conversation, notes=(*check.notes(conversation, has_word_times), *notes))
 
 
@@ -160,7 +177,11 @@ def _transcribe(
     for begins, ends in segments:
         for start in np.arange(begins, ends, WHISPER_SECONDS).tolist():
             end = min(start + WHISPER_SECONDS, ends)
-            if stretches and start - stretches[-1][1] < 1.5 and end - stretches[-1][0] < WHISPER_SECONDS:
+            if (
+                stretches
+                and start - stretches[-1][1] < 1.5
+                and end - stretches[-1][0] < WHISPER_SECONDS
+            ):
                 stretches[-1][1] = end
             else:
                 stretches.append([start, end])
@@ -171,7 +192,9 @@ def _transcribe(
     for start, end in stretches:
         first, last = round(start * RATE), round(end * RATE)
         while offset + len(held) < last and (block := next(blocks, None)) is not None:
-            held = np.concatenate([held, block.mean(axis=1) if channel is None else block[:, channel]])
+            held = np.concatenate(
+                [held, block.mean(axis=1) if channel is None else block[:, channel]]
+            )
             passed = min(max(first - offset, 0), len(held))
             held, offset = held[passed:], offset + passed
         clip = held[first - offset : last - offset]

@@ -40,7 +40,8 @@ class Tally:
             "count": int(running[-1]),
             "median": values[int(np.searchsorted(running, running[-1] / 2))] / 1000,
             "longest": values[-1] / 1000,
-            "below_zero": sum(n for value, n in self._counts.items() if value < 0) / int(running[-1]),
+            "below_zero": sum(n for value, n in self._counts.items() if value < 0)
+            / int(running[-1]),
         }
 
 
@@ -62,9 +63,13 @@ def inspect_corpus(corpus: Corpus, tokenizer: Tokenizer | None = None) -> dict[s
             tally.add(getattr(taking, name))
         for role, channel in conversation.channels.items():
             spoken[channel.speaker or f"unnamed {role}"] += int(channel.active.sum())
-            said = [word for turn in channel.turns if turn.kind != "echo" for word in turn.text.split()]
+            said = [
+                word for turn in channel.turns if turn.kind != "echo" for word in turn.text.split()
+            ]
             words[conversation.language] += len(said)
-            tokens[conversation.language] += sum(map(len, tokenizer.encode(said))) if tokenizer else 0
+            tokens[conversation.language] += (
+                sum(map(len, tokenizer.encode(said))) if tokenizer else 0
+            )
         if conversation.notes:
             suspects[conversation.id] = list(conversation.notes)
 
@@ -112,16 +117,24 @@ def summary_rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
     rows += [("Speakers", f"{len(speakers):,}")]
     rows += [(f"Hours spoken by {name[:40]}", f"{hours:,.3f}") for name, hours in speakers[:5]]
     rows += [("Words", f"{facts['words']:,}")]
-    rows += [(f"Tokens a word in {k}", f"{v:.2f}") for k, v in (facts["tokens_per_word"] or {}).items()]
+    rows += [
+        (f"Tokens a word in {k}", f"{v:.2f}") for k, v in (facts["tokens_per_word"] or {}).items()
+    ]
     changes, interruptions = f"{facts['turn_changes']:,}", f"{facts['interruptions']:,}"
     if facts["turn_changes"]:
-        changes += f": median gap {facts['median_gap']:.2f} s, {facts['overlapping_changes']:.0%} overlap"
+        changes += (
+            f": median gap {facts['median_gap']:.2f} s, {facts['overlapping_changes']:.0%} overlap"
+        )
     if facts["interruptions"]:
         interruptions += f": the other yields in {facts['median_yield']:.2f} s (median)"
     rows += [("Turn changes", changes), ("Interruptions", interruptions)]
     rows += [("Backchannels", f"{facts['backchannels']:,}"), ("Pauses", f"{facts['pauses']:,}")]
     rows += [(f"Texts that lost {kind}", f"{n:,}") for kind, n in facts["cleaned"].items()]
-    return [*rows, ("Look wrong", f"{len(facts['suspects']):,}"), ("Skipped", f"{len(facts['skipped']):,}")]
+    return [
+        *rows,
+        ("Look wrong", f"{len(facts['suspects']):,}"),
+        ("Skipped", f"{len(facts['skipped']):,}"),
+    ]
 
 
 def findings(facts: dict[str, Any]) -> list[str]:
@@ -139,7 +152,10 @@ def write_page(corpus: Corpus, facts: dict[str, Any], path: Path) -> None:
         if index in chosen:
             sample = whole.cut(0, min(whole.frames, SAMPLE_FRAMES))
             turns = [(t.start, role, t) for role, c in sample.channels.items() for t in c.turns]
-            lines = [(f"{at:.1f} s", role, t.kind, t.text) for at, role, t in sorted(turns, key=lambda x: x[0])]
+            lines = [
+                (f"{at:.1f} s", role, t.kind, t.text)
+                for at, role, t in sorted(turns, key=lambda x: x[0])
+            ]
             body += (
                 f"<h2>{escape(sample.id)}</h2>{_timeline(sample)}"
                 + player(np.concatenate(list(decode_both(mimi, sample))))

@@ -60,7 +60,9 @@ def find_recordings(source: Path) -> tuple[list[Recording], list[str]]:
         elif recordings.setdefault(item.id, item) is not item:
             skipped.append(f"{item.place}: {item.id} is listed twice")
     if not recordings:
-        raise CorpusError(f"{source}: holds no recordings" + "".join(f"; {why}" for why in skipped[:1]))
+        raise CorpusError(
+            f"{source}: holds no recordings" + "".join(f"; {why}" for why in skipped[:1])
+        )
     return list(recordings.values()), skipped
 
 
@@ -115,7 +117,9 @@ def _from_manifest(manifest: Path) -> Iterator[Recording | str]:
             if content.strip():
                 entry = json.loads(content)
                 language = language_code(entry.get("language") or "")
-                yield replace(_listed(manifest, line, entry["path"]), monologue=False, language=language)
+                yield replace(
+                    _listed(manifest, line, entry["path"]), monologue=False, language=language
+                )
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             yield f'{manifest}, line {line}: expected a JSON object with a "path"'
 

@@ -11,7 +11,9 @@ from antiphon.schema import Schema
 
 class HoldOut(Schema):
     by: Literal["conversation", "speaker", "phrasing", "concept"] = "conversation"
-    share: float = Field(0.05, ge=0, le=1)  # of those conversations, speakers, phrasings or concepts
+    share: float = Field(
+        0.05, ge=0, le=1
+    )  # of those conversations, speakers, phrasings or concepts
 
     def holds(self, conversation: Conversation) -> bool:
         """One held-out key is enough, so none is ever trained on."""

@@ -47,7 +47,9 @@ class Corpus:
         """An unfinished corpus opens too, with the shards that it has."""
         path = folder / MANIFEST
         if not path.is_file():
-            raise CorpusError(f"{folder}: not a corpus; make one with `antiphon data import` or `synth`")
+            raise CorpusError(
+                f"{folder}: not a corpus; make one with `antiphon data import` or `synth`"
+            )
         try:
             values = json.loads(path.read_bytes())
             if values["format_version"] > FORMAT_VERSION:

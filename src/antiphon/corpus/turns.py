@@ -43,7 +43,9 @@ class TurnTaking:
                     floor = turn, side
 
 
-def turns_from_spans(spans: Iterable[tuple[float, float]], words: Sequence[Word] = ()) -> list[Turn]:
+def turns_from_spans(
+    spans: Iterable[tuple[float, float]], words: Sequence[Word] = ()
+) -> list[Turn]:
     """Join stretches of speech, and any timed words, into turns."""
     pieces = [Turn("speech", start, end) for start, end in spans]
     pieces += [Turn("speech", word.start, word.end, words=(word,)) for word in words]

@@ -22,7 +22,11 @@ data:
       piper: {clips: 2}
     echo_takes: 6
     echo_share: 0.25
-    timing: {interruptions: 0.08, yield_time: [0.36]}
+    timing:
+      answer_gap: [0.16, 0.2, 0.24]
+      question_gap: [0.1, 0.5, 0.9, 1.4, 3.0]
+      interruptions: 0.08
+      yield_time: [0.36]
 
 stages:
   - name: ear

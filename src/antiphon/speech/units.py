@@ -61,13 +61,19 @@ def fit_units(blocks: Iterable[Samples], name: str, layer: int, count: int, seed
 
     states = np.concatenate([frame_states(name, layer, block) for block in blocks])
     if len(states) < 10 * count:
-        raise CorpusError(f"{len(states)} frames of sound support {len(states) // 10} units, not {count}")
+        raise CorpusError(
+            f"{len(states)} frames of sound support {len(states) // 10} units, not {count}"
+        )
     centres, _ = kmeans2(states, count, iter=25, minit="points", seed=seed)
     return Units(name, layer, centres.astype(np.float32))
 
 
 def save_units(path: Path, units: Units) -> None:
-    metadata = {"format_version": str(FORMAT_VERSION), "model": units.model, "layer": str(units.layer)}
+    metadata = {
+        "format_version": str(FORMAT_VERSION),
+        "model": units.model,
+        "layer": str(units.layer),
+    }
     with atomic(path) as draft:
         draft.write_bytes(save({"centres": units.centres}, metadata))
 
