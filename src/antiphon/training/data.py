@@ -1,85 +1,93 @@
 """Training data. Every row is a function of seed, step and index, so the step is the position."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from fractions import Fraction
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from antiphon.conversation import Conversation
-from antiphon.errors import TrainingError
-from antiphon.files import digest, seed_of
-from antiphon.synth.bank import Bank, build_bank, encode_sets, question_sets
+from antiphon.files import seed_of
 from antiphon.synth.script import Script
-from antiphon.synth.splice import Splicer
-from antiphon.synth.yaml_script import read_yaml_script
-from antiphon.text.words import words_of
-from antiphon.training.recipe import ScriptData, Stage
+from antiphon.training.recipe import Recipe, Stage
 
-CARRY_SHARE = 0.7  # of spliced dialogues that go on from the one before, as in a long call
+STEPS_AHEAD = 3
 
 
 class Row(NamedTuple):
     conversation: Conversation
-    continues: bool  # it follows this row's previous conversation, and keeps its state
+    continues: bool  # it follows the row before it in its lane, and keeps that row's state
+
+
+# From a lane and a position in it to a row. Each row of a batch reads a lane of its own.
+Reader = Callable[[int, int], Row]
 
 
 class Source(Protocol):
     codec: str
     identity: str  # changes when the data does
+    summary: str  # for people
     script: Script | None
+    ear_features: bool
+    units: int  # how many kinds of speech unit it stores
 
-    def row(self, stage: Stage, seed: int, step: int, index: int) -> Row: ...
+    def reader(self, frames: int, lanes: int, seed: int) -> Reader: ...
 
-    def validation(self, stage: Stage) -> list[Conversation]: ...
+    def validation(self, frames: int, rows: int) -> list[Conversation]:
+        """Held-out rows: at most this many in each language."""
 
-    def texts(self) -> set[str]:
-        """What the user says in training."""
-
-
-class ScriptSource:
-    def __init__(self, data: ScriptData, base: Path, seed: int, workers: int) -> None:
-        script = read_yaml_script(base / data.script)
-        bank = build_bank(script, "train", data.voices, data.echo_takes, seed, workers)
-        held_out = encode_sets(question_sets(script, "dev", data.dev_voices, seed), workers)
-        if not held_out:
-            raise TrainingError(f"{data.script}: nothing to validate on; add `dev` phrasings")
-        self.script: Script | None = script
-        self.identity = digest(script)
-        self._train = Splicer(bank, data.timing, data.echo_share)
-        self._dev = Splicer(Bank(script, bank.answers, held_out), data.timing)
-        self.codec = self._train.codec
-
-    def row(self, stage: Stage, seed: int, step: int, index: int) -> Row:
-        random = np.random.default_rng(seed_of(seed, stage.name, step, index))
-        return Row(self._train.dialogue(stage.frames, random), random.random() < CARRY_SHARE)
-
-    def validation(self, stage: Stage) -> list[Conversation]:
-        random = np.random.default_rng(0)
-        return [self._dev.dialogue(stage.frames, random) for _ in range(stage.validation_rows)]
-
-    def texts(self) -> set[str]:
-        return {utterance.turn.text for utterance in self._train.questions}
+    def conversations(self, frames: int) -> Iterable[Conversation]:
+        """A finite stream that has all the questions and words that training will meet."""
 
 
-def vocabulary(sources: dict[str, Source]) -> list[str]:
-    texts = {text for source in sources.values() for text in source.texts()}
-    return sorted({word for text in texts for word in words_of(text)})
+class Mixture:
+    """One stage's batches. Each source's share is met as exactly as whole rows allow."""
 
+    def __init__(self, sources: dict[str, Source], recipe: Recipe, stage: Stage) -> None:
+        self.stage = stage
+        self.weights = {name: Fraction(str(w)) for name, w in recipe.weights(stage).items()}
+        self.sources = {name: sources[name] for name in self.weights}
+        self._lanes = {name: max(n, 1) for name, n in self._drawn(stage.batch_rows).items()}
+        self._readers = {
+            name: source.reader(
+                stage.frames, self._lanes[name], seed_of(recipe.seed, stage.name, name)
+            )
+            for name, source in self.sources.items()
+        }
 
-def draw_rows(
-    sources: dict[str, Source], stage: Stage, seed: int, step: int, rows: range
-) -> list[Row]:
-    mix = stage.mix or dict.fromkeys(sources, 1.0)
-    shares = np.array(list(mix.values())) / sum(mix.values())
-    drawn = []
-    for index in rows:
-        random = np.random.default_rng(seed_of(seed, "source", stage.name, step, index))
-        row = sources[random.choice(list(mix), p=shares)].row(stage, seed, step, index)
-        drawn.append(row if step < stage.stateful_until else row._replace(continues=False))
-    return drawn
+    def _drawn(self, rows: int) -> dict[str, int]:
+        """How many of the first rows come from each source. No count ever falls."""
+        counts, weight_left = {}, sum(self.weights.values())
+        for name, weight in self.weights.items():
+            counts[name] = int(rows * weight / weight_left + Fraction(1, 2))
+            rows, weight_left = rows - counts[name], weight_left - weight
+        return counts
+
+    def _draws(self, step: int) -> list[tuple[str, int]]:
+        """For each row of the batch, its source and how many rows that source gave before it."""
+        before, after = (self._drawn(n * self.stage.batch_rows) for n in (step, step + 1))
+        return [(name, n) for name in before for n in range(before[name], after[name])]
+
+    def draw(self, step: int, indexes: range) -> list[Row]:
+        draws, rows = self._draws(step), []
+        earlier = self._draws(step - 1) if 0 < step < self.stage.stateful_until else None
+        for index in indexes:
+            name, count = draws[index]
+            position, lane = divmod(count, self._lanes[name])
+            row = self._readers[name](lane, position)
+            same_lane = earlier is not None and earlier[index] == (name, count - self._lanes[name])
+            rows.append(Row(row.conversation, row.continues and same_lane))
+        return rows
+
+    def validation(self) -> dict[str, list[Conversation]]:
+        """By source and language."""
+        sets = defaultdict(list)
+        for name, source in self.sources.items():
+            conversations = source.validation(self.stage.frames, self.stage.validation_rows)
+            usual = max((c.language for c in conversations), key=bool)  # for rows without speech
+            for conversation in conversations:
+                sets[f"{name}/{conversation.language or usual}".rstrip("/")].append(conversation)
+        return sets
 
 
 def prefetched(draw: Callable[[int], list[Row]], steps: range) -> Iterator[list[Row]]:
@@ -88,7 +96,7 @@ def prefetched(draw: Callable[[int], list[Row]], steps: range) -> Iterator[list[
         pending: deque[Future[list[Row]]] = deque()
         for step in steps:
             pending.append(thread.submit(draw, step))
-            if len(pending) > 3:
+            if len(pending) > STEPS_AHEAD:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

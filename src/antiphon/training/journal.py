@@ -1,6 +1,7 @@
 """A run's record: JSON lines, TensorBoard events and a page of curves."""
 
 import json
+import re
 from collections import defaultdict
 from html import escape
 from pathlib import Path
@@ -44,11 +45,14 @@ class Journal:
             return
         for name, figures in sets.items():
             self._add({"stage": stage, "step": step, "set": name, **figures})
-            shown = ", ".join(
-                f"{k} {v:.3f}" for k, v in figures.items() if not k[-1].isdigit() or k == "cb0"
-            )
-            say(f"{stage}, step {step}, held-out {name}: {shown}")
+            shown = [f"{k} {v:.3f}" for k, v in figures.items() if not re.fullmatch("cb[1-7]", k)]
+            say(f"{stage}, step {step}, held-out {name}: {', '.join(shown)}")
         write_text(self.folder / "curves.html", self._curves())
+
+    def measured(self, stage: str, figures: Figures) -> None:
+        if figures:
+            write_text(self.folder / stage / "measures.json", json.dumps(figures, indent=2))
+            say(f"{stage}, probes: " + ", ".join(f"{k}: {v:.3f}" for k, v in figures.items()))
 
     def _add(self, record: dict[str, Any]) -> None:
         if self._board is None:

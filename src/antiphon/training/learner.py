@@ -28,15 +28,17 @@ Figures = dict[str, float]
 
 class Learner:
     def __init__(self, objective: Objective, recipe: Recipe, stage: Stage, world: World) -> None:
-        self.objective, self.stage, self.world = objective.to(world.device), stage, world
-        self.seed, self.rows = recipe.seed, world.share(stage.rows)
-        self.carried = objective.model.initial_state(len(self.rows) if stage.stateful_until else 0)
+        self.objective, self.stage, self.world = objective, stage, world
+        self.seed, self.rows = recipe.seed, world.share(stage.batch_rows)
+        fresh = objective.model.initial_state(len(self.rows) if stage.stateful_until else 0)
+        self.carried = map_state(lambda tensor: tensor.to(world.device), fresh)
         automatic = recipe.precision == "auto"
         self.dtype = fast_dtype(world.device) if automatic else getattr(torch, recipe.precision)
+        if recipe.checkpoint_activations:
+            repeated = set(objective.model.blocks())
+            apply_activation_checkpointing(objective, check_fn=repeated.__contains__)
         blocks = objective.model.blocks()
         self.runner = world.spread(objective, blocks, recipe.parallel == "fsdp")
-        if recipe.checkpoint_activations:
-            apply_activation_checkpointing(objective, check_fn=set(blocks).__contains__)
         self.optimiser = make_optimiser(objective, stage)
 
     def _autocast(self) -> AbstractContextManager[Any]:
@@ -94,8 +96,8 @@ class Learner:
         norm = norm.full_tensor() if hasattr(norm, "full_tensor") else norm
         if not norm.isfinite():
             raise TrainingError(
-                f"stage '{self.stage.name}', step {step + 1}: the gradient is not finite, so it was "
-                "not applied; lower the learning rate or set precision: float32"
+                f"stage '{self.stage.name}', step {step + 1}: the gradient is not finite, so it "
+                "was not applied; lower the learning rate or set precision: float32"
             )
         rate = learning_rate(self.stage, step)
         for group in self.optimiser.param_groups:
@@ -109,7 +111,7 @@ class Learner:
     def validate(self, conversations: Sequence[Conversation]) -> Figures:
         """Every process scores all rows: sharded networks must run in step."""
         self.runner.eval()
-        size = max(self.stage.rows // self.world.size // self.stage.accumulate, 1)
+        size = max(self.stage.batch_rows // self.world.size // self.stage.accumulate, 1)
         weights, sums = [], []
         for start in range(0, len(conversations), size):
             batch = Batch(conversations[start : start + size], self.world.device)

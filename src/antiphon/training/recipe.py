@@ -1,11 +1,22 @@
 """Recipes: what to train, on what, in which stages."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+import yaml
+from pydantic import (
+    Discriminator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    Tag,
+    ValidationError,
+    model_validator,
+)
 
-from antiphon.errors import TrainingError
+from antiphon.corpus.splits import HoldOut
+from antiphon.errors import TrainingError, first_line
 from antiphon.models.config import NetworkConfig, Sampling
 from antiphon.schema import Schema
 from antiphon.synth.bank import Voicing
@@ -25,6 +36,34 @@ class ScriptData(Schema):
     timing: Timing = Timing()
 
 
+class CorpusData(Schema):
+    """Stored conversations. A `view` other than `stored` is for monologues."""
+
+    corpus: str
+    view: Literal["stored", "book", "heard"] = "stored"
+    language: str | None = None  # only the conversations in this one
+    hold_out: HoldOut = HoldOut()
+
+
+def _kind_of_data(data: Any) -> str:
+    return (
+        "script"
+        if "script" in (dict(data) if isinstance(data, Schema | dict) else ())
+        else "corpus"
+    )
+
+
+Data = Annotated[
+    Annotated[ScriptData, Tag("script")] | Annotated[CorpusData, Tag("corpus")],
+    Discriminator(_kind_of_data),
+]
+# A preset or a model to go on from, or else a network's settings.
+Origin = Annotated[
+    Annotated[str, Tag("name")] | Annotated[NetworkConfig, Tag("settings")],
+    Discriminator(lambda model: "name" if isinstance(model, str) else "settings"),
+]
+
+
 class StoppingRule(Schema):
     patience: int = Field(ge=1)  # validations in a row that may fail to improve
     min_gain: float = Field(0.0, ge=0)
@@ -34,8 +73,10 @@ class Stage(Schema):
     name: str = Field(pattern=r"^[\w-]+$")
     steps: int = Field(ge=1)
     frames: int = Field(ge=1)  # in each row of a batch
-    rows: int = Field(ge=1)  # in a batch, over all processes
-    mix: dict[str, float] = {}  # each data source's weight; equal if left out
+    rows: int = Field(0, ge=0)  # in a batch, over all processes
+    mix: dict[str, PositiveFloat] = {}  # each data source's weight; equal if left out
+    groups: dict[str, PositiveInt] = {}  # from each source in a batch: replaces `rows` and `mix`
+    group_size: int = Field(4, ge=1)
     losses: dict[str, Any] = {}  # the model family's own options
 
     learning_rate: float = Field(gt=0)
@@ -52,12 +93,23 @@ class Stage(Schema):
     keep: Literal["best", "last"] = "best"
     stop: StoppingRule | None = None
 
+    @model_validator(mode="after")
+    def _batch_is_given_once(self) -> Self:
+        if bool(self.rows) == bool(self.groups) or (self.groups and self.mix):
+            raise ValueError("give either `rows`, with an optional `mix`, or `groups`")
+        return self
+
+    @property
+    def batch_rows(self) -> int:
+        return self.rows or sum(self.groups.values()) * self.group_size
+
 
 class Recipe(Schema):
-    model: str | NetworkConfig  # a preset, a model to go on from, or a network's settings
+    model: Origin
+    options: dict[str, Any] = {}  # the model family's own
     description: str = ""  # for the model's card
     seed: int = Field(0, ge=0)
-    data: dict[str, ScriptData] = Field(min_length=1)
+    data: dict[str, Data] = Field(min_length=1)
     stages: list[Stage] = Field(min_length=1)
     sampling: Sampling = Sampling()  # the finished model's default
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -65,19 +117,22 @@ class Recipe(Schema):
     parallel: Literal["ddp", "fsdp"] = "ddp"
     checkpoint_activations: bool = False
     save_every: int = Field(250, ge=1)
+    sample_frames: int = Field(125, ge=0)  # of the spoken sample beside each checkpoint
 
     @model_validator(mode="after")
     def _stages_are_consistent(self) -> Self:
         if len({stage.name.casefold() for stage in self.stages}) < len(self.stages):
             raise ValueError("two stages have the same name")
         for stage in self.stages:
-            for name, weight in stage.mix.items():
-                if name not in self.data or weight <= 0:
-                    raise ValueError(
-                        f"stage '{stage.name}' mixes '{name}': {weight:g}; "
-                        f"give a positive weight to any of: {', '.join(self.data)}"
-                    )
+            for name in self.weights(stage).keys() - self.data.keys():
+                raise ValueError(
+                    f"stage '{stage.name}' mixes '{name}'; choose from: {', '.join(self.data)}"
+                )
         return self
+
+    def weights(self, stage: Stage) -> dict[str, float]:
+        """The sources that a stage draws on, and how often."""
+        return dict(stage.mix or stage.groups or dict.fromkeys(self.data, 1.0))
 
 
 def find_recipe(name: str) -> Path:
@@ -88,6 +143,38 @@ def find_recipe(name: str) -> Path:
     if name not in shipped:
         raise TrainingError(f"{name}: no such recipe; give a file or one of {', '.join(shipped)}")
     return shipped[name]
+
+
+def read_recipe(path: Path, changes: Sequence[str] = ()) -> Recipe:
+    """Each change is like `stages.0.steps=100`, where `*` stands for every stage or source."""
+    recipe = Recipe.from_yaml(path, TrainingError)
+    values = recipe.model_dump()
+    for change in changes:
+        place, _, value = change.partition("=")
+        try:
+            _put(values, place.split("."), yaml.load(value, yaml.BaseLoader))
+        except (LookupError, TypeError, ValueError, yaml.YAMLError) as error:
+            raise TrainingError(f"{path}: cannot set {change}; write it like seed=1") from error
+    try:
+        return Recipe.model_validate(values)
+    except ValidationError as error:
+        raise TrainingError(f"{path}, as changed: {first_line(error)}") from error
+
+
+def _put(node: Any, place: list[str], value: Any) -> None:
+    keys: Any = list(range(len(node)) if isinstance(node, list) else node)
+    if place[0] != "*":
+        keys = [int(place[0]) if isinstance(node, list) else place[0]]
+    for key in keys:
+        if place[1:]:
+            _put(node[key], place[1:], value)
+        else:
+            node[key] = value
+
+
+def locate(name: str, base: Path) -> Path:
+    """A path in a recipe is beside the recipe if it exists there, or else as typed."""
+    return base / name if (base / name).exists() else Path(name).expanduser()
 
 
 def differences(old: Any, new: Any, place: str = "") -> list[str]:

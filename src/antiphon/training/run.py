@@ -1,8 +1,8 @@
 """A whole run: check the recipe and its data, go through the stages, leave a model folder."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,45 +10,33 @@ from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from antiphon.errors import TrainingError, first_line
 from antiphon.files import atomic, make_folder, remove, write_text
-from antiphon.layers.hardware import keep_freed_memory
 from antiphon.layers.storage import read_tensors, write_tensors
-from antiphon.models.config import PRESETS, ModelConfig
-from antiphon.models.dauys.network import Dauys
-from antiphon.models.dauys.objective import DauysLosses, DauysObjective, Labels
 from antiphon.models.folder import CONFIG, ModelFolder
-from antiphon.models.interface import DuplexModel, Objective
-from antiphon.models.weights import build_network, write_model
 from antiphon.progress import say
 from antiphon.training.checkpoint import remove_checkpoints
-from antiphon.training.data import ScriptSource, Source, vocabulary
+from antiphon.training.forecast import Forecast, forecast
 from antiphon.training.journal import Journal
 from antiphon.training.learner import Learner
-from antiphon.training.recipe import Recipe, Stage, differences, find_recipe
+from antiphon.training.recipe import Recipe, differences, find_recipe, read_recipe
 from antiphon.training.sample import write_sample
+from antiphon.training.setup import Setup, set_up
 from antiphon.training.stage import BEST, run_stage
 from antiphon.training.world import World, join_world
-from antiphon.workers import cores
 
 RUN = "run"  # inside the output folder: everything that is not the finished model
-HEADS = "heads.safetensors"  # beside a stage's model: what only training uses
 
 
-def train(recipe_name: str, output: Path) -> None:
-    path = find_recipe(recipe_name)
-    recipe = Recipe.from_yaml(path, TrainingError)
-    _check_output(output, "recipe", recipe.model_dump(mode="json"))
+def train(recipe_name: str, output: Path, changes: Sequence[str] = ()) -> None:
+    """Train, or resume. Each change is like `stages.0.steps=100`."""
+    recipe, base = _read(recipe_name, output, changes)
     if (output / CONFIG).exists():
         say(f"{output}: this run has already finished")
         return
-    torch.set_num_threads(min(cores(), torch.get_num_threads()))
-    torch.set_flush_denormal(True)
-    keep_freed_memory()
     with join_world() as world:
-        run = Run(recipe, path.parent, output, world)
+        run = Run(set_up(recipe, base, world), output, world)
         with _claim(run), closing(Journal(output / RUN, world.leads)) as journal:
             for index in range(len(recipe.stages)):
                 run.complete_stage(index, journal)
@@ -56,99 +44,60 @@ def train(recipe_name: str, output: Path) -> None:
                 run.publish()
 
 
+def dry_run(recipe_name: str, output: Path, changes: Sequence[str] = ()) -> Forecast | None:
+    """Make every check and time a few steps. It writes nothing in `output`. None off the leader."""
+    recipe, base = _read(recipe_name, output, changes)
+    with join_world() as world:
+        expected = forecast(set_up(recipe, base, world), world)
+        return expected if world.leads else None
+
+
+def _read(recipe_name: str, output: Path, changes: Sequence[str]) -> tuple[Recipe, Path]:
+    path = find_recipe(recipe_name)
+    recipe = read_recipe(path, changes)
+    _check_output(output, "recipe", recipe.model_dump(mode="json"))
+    return recipe, path.parent
+
+
 class Run:
-    def __init__(self, recipe: Recipe, base: Path, output: Path, world: World) -> None:
-        self.recipe, self.output, self.world = recipe, output, world
-        self.origin: ModelFolder | None = None
-        if not isinstance(recipe.model, str):
-            network = recipe.model
-        elif recipe.model in PRESETS:
-            network = PRESETS[recipe.model]
-        else:
-            beside = base / recipe.model
-            self.origin = ModelFolder.open(beside if beside.is_dir() else recipe.model)
-            network = self.origin.config.network
-        for stage in recipe.stages:
-            self._check_stage(stage)
-
-        with world.leader_first():
-            self.sources: dict[str, Source] = {
-                name: ScriptSource(data, base, recipe.seed, cores())
-                for name, data in recipe.data.items()
-            }
-        scripts = [source.script for source in self.sources.values() if source.script]
-        questions = [question.id for script in scripts for question in script.questions]
-        self.labels = Labels(sorted(set(questions)), vocabulary(self.sources))
-        prompts = defaultdict(list)
-        for question in (question for script in scripts for question in script.known):
-            prompts[question.topic].append(question.example)
-        codec = next(iter(self.sources.values())).codec
-        self.config = ModelConfig(
-            network=network, sampling=recipe.sampling, codec=codec, prompts=prompts
-        )
-
-    def _check_stage(self, stage: Stage) -> None:
-        try:
-            DauysLosses.model_validate(stage.losses)
-        except ValidationError as error:
-            raise TrainingError(f"stage '{stage.name}', losses: {first_line(error)}") from error
-        if stage.rows < self.world.size * stage.accumulate:
-            raise TrainingError(
-                f"stage '{stage.name}': {stage.rows} rows cannot be cut into {stage.accumulate} "
-                f"pieces on each of {self.world.size} processes; raise `rows`"
-            )
+    def __init__(self, setup: Setup, output: Path, world: World) -> None:
+        self.setup, self.output, self.world = setup, output, world
+        self.family, self.recipe = setup.family, setup.family.recipe
 
     def folder(self, index: int) -> Path:
         return self.output / RUN / self.recipe.stages[index].name
 
-    def objective(self, index: int) -> Objective:
-        """With the weights that the stage starts from."""
-        stage = self.recipe.stages[index]
-        torch.manual_seed(self.recipe.seed)
-        before = ModelFolder.open(self.folder(index - 1) / "model") if index else self.origin
-        model: DuplexModel = before.network() if before else build_network(self.config.network)
-        assert isinstance(model, Dauys)
-        objective = DauysObjective(model, DauysLosses.model_validate(stage.losses), self.labels)
-        if before and (heads := before.weights.with_name(HEADS)).exists():
-            shapes = {name: tensor.shape for name, tensor in objective.state_dict().items()}
-            fitting = {k: v for k, v in read_tensors(heads).items() if shapes.get(k) == v.shape}
-            objective.load_state_dict(fitting, strict=False)
-        for prefix in stage.freeze:
-            chosen = [p for name, p in model.named_parameters() if name.startswith(prefix)]
-            if not chosen:
-                raise TrainingError(f"stage '{stage.name}': no parameter starts with '{prefix}'")
-            for parameter in chosen:
-                parameter.requires_grad_(False)
-        return objective
-
     def complete_stage(self, index: int, journal: Journal) -> None:
-        stage, folder = self.recipe.stages[index], self.folder(index)
+        mixture, folder = self.setup.mixtures[index], self.folder(index)
         if not (folder / "model").exists():
-            learner = Learner(self.objective(index), self.recipe, stage, self.world)
-            speak = partial(write_sample, learner, self.config)
-            run_stage(learner, self.recipe, self.sources, folder, journal, speak)
+            origin = self.family.origin
+            before = ModelFolder.open(self.folder(index - 1) / "model") if index else origin
+            objective, _ = self.setup.objective(index, before)
+            learner = Learner(objective, self.recipe, mixture.stage, self.world)
+            speak = partial(write_sample, learner, self.family)
+            run_stage(learner, self.recipe, mixture, folder, journal, speak)
             weights = learner.weights()
             if self.world.leads:
-                kept = read_tensors(folder / BEST) if stage.keep == "best" else weights
-                model = {
-                    k.removeprefix("model."): v for k, v in kept.items() if k.startswith("model.")
-                }
+                kept = read_tensors(folder / BEST) if mixture.stage.keep == "best" else weights
                 with atomic(folder / "model") as draft:
-                    write_tensors(
-                        draft / HEADS, {k: v for k, v in kept.items() if not k.startswith("model.")}
-                    )
-                    write_model(draft, self.config, model, self._card(index))
+                    self.family.write(draft, kept, self._card(index))
+                    journal.measured(mixture.stage.name, self.family.measure(mixture, kept))
         self.world.wait()
         if self.world.leads:
             remove_checkpoints(folder)
             remove(folder / BEST)
 
     def publish(self) -> None:
-        last = len(self.recipe.stages) - 1
-        weights = read_tensors(ModelFolder.open(self.folder(last) / "model").weights)
+        """The config comes last: until it is there, the folder is not a model."""
         dtype = getattr(torch, self.recipe.store)
-        stored = {name: tensor.to(dtype) for name, tensor in weights.items()}
-        write_model(self.output, self.config, stored, self._card(last))
+        files = (self.folder(len(self.recipe.stages) - 1) / "model").iterdir()
+        for file in sorted(files, key=lambda file: file.name == CONFIG):
+            if file.suffix == ".safetensors":
+                stored = {name: tensor.to(dtype) for name, tensor in read_tensors(file).items()}
+                write_tensors(self.output / file.name, stored)
+            else:
+                with atomic(self.output / file.name) as draft:
+                    shutil.copyfile(file, draft)
         say(f"Done. Try it: antiphon talk --model {self.output}")
 
     def _card(self, index: int) -> str:
@@ -177,7 +126,7 @@ def _check_output(output: Path, name: str, settings: Any) -> None:
 @contextmanager
 def _claim(run: Run) -> Iterator[None]:
     """Keep other processes out of the folder, and note what the run is made from."""
-    data = {name: source.identity for name, source in run.sources.items()}
+    data = {name: source.identity for name, source in run.family.sources.items()}
     _check_output(run.output, "data", data)
     if not run.world.leads:
         yield

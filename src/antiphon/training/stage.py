@@ -1,12 +1,11 @@
 """Run one stage to its end, from wherever it was left."""
 
+import math
 import signal
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import torch
@@ -15,7 +14,7 @@ from antiphon.conversation import Conversation
 from antiphon.layers.storage import write_tensors
 from antiphon.progress import progress, say
 from antiphon.training.checkpoint import Position, load_checkpoint, save_checkpoint
-from antiphon.training.data import Source, draw_rows, prefetched
+from antiphon.training.data import Mixture, prefetched
 from antiphon.training.journal import Journal
 from antiphon.training.learner import Figures, Learner
 from antiphon.training.recipe import Recipe
@@ -27,13 +26,13 @@ MAX_LOGGED_STEPS = 1000  # of a stage; longer ones log every few steps
 def run_stage(
     learner: Learner,
     recipe: Recipe,
-    sources: dict[str, Source],
+    mixture: Mixture,
     folder: Path,
     journal: Journal,
     speak: Callable[[Conversation, Path], None],
 ) -> None:
     stage, world = learner.stage, learner.world
-    held_out = _validation_sets(sources, learner)
+    held_out = mixture.validation()
     position = load_checkpoint(folder, learner)
     journal.rewind(stage.name, position.step)
     if position.step and world.leads:
@@ -51,7 +50,7 @@ def run_stage(
     if not position.step:
         validate()
     steps = range(position.step, position.step if finished() else stage.steps)
-    batches = prefetched(partial(draw_rows, sources, stage, recipe.seed, rows=learner.rows), steps)
+    batches = prefetched(lambda step: mixture.draw(step, learner.rows), steps)
     with _deferred_interrupt() as interrupt, progress(stage.name, stage.steps) as advance:
         advance(position.step)
         ready = time.perf_counter()
@@ -59,32 +58,22 @@ def run_stage(
             waited = time.perf_counter() - ready
             figures = learner.train_step(rows, position.step)
             position.step += 1
-            if position.step % -(-stage.steps // MAX_LOGGED_STEPS) == 0:
+            if position.step % math.ceil(stage.steps / MAX_LOGGED_STEPS) == 0:
                 times = {"seconds": time.perf_counter() - ready, "waited": waited}
                 journal.trained(stage.name, position.step, figures | times)
             if position.step % stage.validate_every == 0 or position.step == stage.steps:
                 validate()
-            stopping = bool(world.total(torch.tensor(int(interrupt.is_set()))))
+            stopping = bool(world.total(torch.tensor(int(interrupt.is_set()), device=world.device)))
             if stopping or finished() or position.step % recipe.save_every == 0:
                 save_checkpoint(folder, learner, position)
                 if stopping:
-                    raise KeyboardInterrupt(f"Saved at step {position.step}; run again to resume")
+                    say(f"Saved at step {position.step}. Run the same command to resume.")
+                    raise KeyboardInterrupt
                 speak(next(iter(held_out.values()))[0], folder / f"sample-{position.step:08d}.wav")
             advance(1)
             if finished():
                 break
             ready = time.perf_counter()
-
-
-def _validation_sets(sources: dict[str, Source], learner: Learner) -> dict[str, list[Conversation]]:
-    """By source and language."""
-    sets = defaultdict(list)
-    for name in learner.stage.mix or sources:
-        conversations = sources[name].validation(learner.stage)
-        usual = max((c.language for c in conversations), key=bool)  # for rows without speech
-        for conversation in conversations:
-            sets[f"{name}/{conversation.language or usual}"].append(conversation)
-    return sets
 
 
 def _note_best(

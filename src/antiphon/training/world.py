@@ -49,13 +49,13 @@ class World:
     def spread(self, module: nn.Module, blocks: list[nn.Module], sharded: bool) -> nn.Module:
         """The module to call: under FSDP2 if `sharded`, else under DDP."""
         if self.size == 1:
-            return module
+            return module.to(self.device)
         if not sharded:
-            return nn.parallel.DistributedDataParallel(module, find_unused_parameters=True)
+            return nn.parallel.DistributedDataParallel(module.to(self.device))
         from torch.distributed.fsdp import fully_shard
 
         mesh = dist.init_device_mesh(self.device.type, (self.size,))
-        for part in (*blocks, module):
+        for part in (*blocks, module):  # each moves to the device as it is cut up
             # Gloo cannot average, only add.
             fully_shard(part, mesh=mesh).set_force_sum_reduction_for_comms(True)
         return module

@@ -9,24 +9,31 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from antiphon.codec.constants import CODEBOOKS
 from antiphon.models.batch import Batch
 from antiphon.models.dauys.ear import Hearing
+from antiphon.models.dauys.intent import Intent
 from antiphon.models.dauys.network import ACTIVITY_TIMES, Dauys, DauysState
+from antiphon.models.dauys.recall import NO_UNIT, NextFrame, PastUnits, delayed_units
 from antiphon.models.interface import Heard, Objective, token_losses
 from antiphon.schema import Schema
 from antiphon.text.words import words_of
 
 NO_QUESTION, UNLABELLED = 0, -1
 QUESTION_FRAMES = 8  # after a question ends, in which the ear must name it
+DEPTH_BOOKS = [f"cb{book}" for book in range(1, CODEBOOKS)]
 
 
 class DauysLosses(Schema):
-    """Each loss's factor. The defaults are the report's losses, with no listening option."""
+    """Each loss's factor. The listening options, from `question` on, are off by default."""
 
     cb0: float = Field(1.0, ge=0)
     depth: float = Field(1.0, ge=0)
     activity: float = Field(0.1, ge=0)
     listening: float = Field(0.1, ge=0)  # the partner's next CB0 and activity
+    intent: float = Field(0.0, ge=0)
+    next_frame: float = Field(0.0, ge=0)  # stage 0
+    units: float = Field(0.0, ge=0)  # stage 0
     question: float = Field(0.0, ge=0)  # the ear names the question that has just ended
     words: float = Field(0.0, ge=0)  # the ear spots the user's words, by CTC
     opening_weight: float = Field(1.0, gt=0)  # of the first frames of each turn
@@ -39,7 +46,7 @@ class DauysLosses(Schema):
 
     @property
     def ear_only(self) -> bool:
-        return not (self.cb0 or self.depth or self.activity or self.listening)
+        return not (self.cb0 or self.depth or self.activity or self.listening or self.intent)
 
 
 class Labels(NamedTuple):
@@ -47,6 +54,7 @@ class Labels(NamedTuple):
 
     questions: Sequence[str] = ()
     words: Sequence[str] = ()
+    units: int = 0
 
 
 class DauysObjective(Objective):
@@ -55,11 +63,13 @@ class DauysObjective(Objective):
     def __init__(self, model: Dauys, options: DauysLosses, labels: Labels) -> None:
         super().__init__()
         self.model, self.options = model, options
-        names = "cb0", "depth", "activity", "listening", "question", "words"
+        names = ["cb0", "depth", "activity", "listening", "intent"]
+        names += ["next_frame", "units", "question", "words"]
         self.factors = {name: getattr(options, name) for name in names if getattr(options, name)}
         self.factors |= {
             f"{name}_accuracy": 0 for name in ("cb0", "question") if name in self.factors
         }
+        self.factors |= dict.fromkeys(DEPTH_BOOKS if options.depth else (), 0)
 
         # Resuming needs optimiser state for every trainable weight, so unused ones are frozen.
         used = {
@@ -79,6 +89,11 @@ class DauysObjective(Objective):
         self.questions = {name: index for index, name in enumerate(labels.questions, 1)}
         self.words = {word: index for index, word in enumerate(labels.words, 1)}
         width = model.config.ear.width
+        self.intent = Intent(model) if options.intent else None
+        if options.next_frame:
+            self.next_frame = NextFrame(width)
+        if options.units:
+            self.past_units = PastUnits(width, labels.units)
         if options.question:
             self.question_head = nn.Sequential(
                 nn.RMSNorm(width), nn.Linear(width, len(self.questions) + 1)
@@ -97,6 +112,12 @@ class DauysObjective(Objective):
             "activity": _ahead(scored, ACTIVITY_TIMES),
             "listening": _ahead(batch.user_scored.float(), 2)[..., 1],
         }
+        weights |= dict.fromkeys(DEPTH_BOOKS, weights["depth"])
+        weights["next_frame"] = weights["listening"]
+        if options.intent:
+            weights["intent"] = Intent.weights(batch)
+        if options.units:
+            weights["units"] = (delayed_units(batch) != NO_UNIT).float()
         if options.question:
             labels = self._question_labels(batch)
             weights["question_accuracy"] = (labels > NO_QUESTION).float()
@@ -121,6 +142,10 @@ class DauysObjective(Objective):
             sums |= self._anticipating(batch, weights, outputs, hearing)
         return sums | self._understanding(batch, weights, hearing), after if state else None
 
+    def after_update(self) -> None:
+        if self.intent:
+            self.intent.follow(self.model.ear)
+
     def _disturbed(self, heard: Heard) -> Heard:
         """Noise on each frame, and a shift of each row as another voice would give."""
         noise, features = self.options.feature_noise, heard.features
@@ -141,6 +166,9 @@ class DauysObjective(Objective):
             chosen = weights["depth"] > 0
             losses = self.model.depth_losses(contexts[chosen], batch.agent[chosen])
             sums["depth"] = losses.mean(dim=1).sum()
+            sums |= dict(zip(DEPTH_BOOKS, losses.detach().sum(dim=0), strict=True))
+        if self.intent:
+            sums["intent"] = self.intent(contexts, batch, weights["intent"])
         return sums
 
     def _anticipating(
@@ -166,6 +194,10 @@ class DauysObjective(Objective):
         self, batch: Batch, weights: dict[str, Tensor], hearing: Hearing
     ) -> dict[str, Tensor]:
         sums = {}
+        if "next_frame" in weights:
+            sums["next_frame"] = self.next_frame(hearing.states, batch, weights["next_frame"])
+        if "units" in weights:
+            sums["units"] = self.past_units(hearing.states, batch, weights["units"])
         if "question" in weights:
             labels = self._question_labels(batch).clamp(min=NO_QUESTION)
             sums |= _classified("question", self.question_head(hearing.states), labels, weights)

@@ -1,0 +1,103 @@
+"""From a recipe to a checked plan: its data, its model family and each stage's batches."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from antiphon.codec.mimi import Mimi
+from antiphon.errors import CorpusError, TrainingError
+from antiphon.layers.hardware import keep_freed_memory
+from antiphon.models.config import PRESETS, DauysConfig, ModelConfig, NetworkConfig
+from antiphon.models.folder import ModelFolder
+from antiphon.models.interface import Objective
+from antiphon.training.corpus_source import CorpusSource
+from antiphon.training.data import Mixture, Source
+from antiphon.training.dauys import DauysFamily
+from antiphon.training.family import Family
+from antiphon.training.recipe import CorpusData, Recipe, ScriptData, locate
+from antiphon.training.script_source import ScriptSource
+from antiphon.training.world import World
+from antiphon.workers import cores
+
+FAMILIES: dict[str, type[Family]] = {"dauys": DauysFamily}
+
+
+@dataclass(frozen=True)
+class Setup:
+    family: Family
+    mixtures: list[Mixture]  # one for each stage
+
+    def objective(self, index: int, before: ModelFolder | None) -> tuple[Objective, set[str]]:
+        """As a stage starts, and the names of the weights that were loaded."""
+        stage = self.mixtures[index].stage
+        torch.manual_seed(self.family.recipe.seed)
+        objective, loaded = self.family.objective(self.mixtures[index], before)
+        named = dict(objective.model.named_parameters())
+        for prefix in stage.freeze:
+            chosen = [parameter for name, parameter in named.items() if name.startswith(prefix)]
+            if not chosen:
+                raise TrainingError(f"stage '{stage.name}': no parameter starts with '{prefix}'")
+            for parameter in chosen:
+                parameter.requires_grad_(False)
+        if not any(parameter.requires_grad for parameter in objective.parameters()):
+            raise TrainingError(f"stage '{stage.name}': `freeze` leaves nothing to train")
+        return objective, loaded
+
+
+def set_up(recipe: Recipe, base: Path, world: World) -> Setup:
+    torch.set_num_threads(min(cores(), torch.get_num_threads()))
+    torch.set_flush_denormal(True)
+    keep_freed_memory()
+    for stage in recipe.stages:
+        if stage.batch_rows < world.size * stage.accumulate:
+            raise TrainingError(
+                f"stage '{stage.name}': {stage.batch_rows} rows cannot be cut into "
+                f"{stage.accumulate} pieces on each of {world.size} processes; lower `accumulate`"
+            )
+    origin, network = _origin(recipe, base)
+    with world.leader_first():
+        codec = Mimi.load().fingerprint
+        if origin:
+            origin.require_codec(codec)
+        sources = _sources(recipe, base, network, codec)
+
+    prompts = defaultdict(list)
+    for source in sources.values():
+        for question in source.script.known if source.script else ():
+            prompts[question.topic].append(question.example)
+    config = ModelConfig(network=network, sampling=recipe.sampling, codec=codec, prompts=prompts)
+    family = FAMILIES[network.family](recipe, base, origin, config, sources)
+    mixtures = [Mixture(sources, recipe, stage) for stage in recipe.stages]
+    for mixture in mixtures:
+        family.check(mixture)
+    return Setup(family, mixtures)
+
+
+def _origin(recipe: Recipe, base: Path) -> tuple[ModelFolder | None, NetworkConfig]:
+    if not isinstance(recipe.model, str):
+        return None, recipe.model
+    if recipe.model in PRESETS:
+        return None, PRESETS[recipe.model]
+    folder = locate(recipe.model, base)
+    origin = ModelFolder.open(folder if folder.is_dir() else recipe.model)
+    return origin, origin.config.network
+
+
+def _sources(recipe: Recipe, base: Path, network: NetworkConfig, codec: str) -> dict[str, Source]:
+    """Stored corpora first: a mistake in one must not wait behind an hour of synthesis."""
+    ear = isinstance(network, DauysConfig) and network.ear.input == "features"
+    sources: dict[str, Source] = {}
+    for name, data in recipe.data.items():
+        if isinstance(data, CorpusData):
+            sources[name] = CorpusSource(locate(data.corpus, base), data, ear)
+            if sources[name].codec != codec:
+                raise CorpusError(
+                    f"{data.corpus}: encoded by the codec {sources[name].codec}, not {codec}; "
+                    "make the corpus again"
+                )
+    for name, data in recipe.data.items():
+        if isinstance(data, ScriptData):
+            sources[name] = ScriptSource(data, base, recipe.seed, cores())
+    return sources
