@@ -25,8 +25,8 @@ def decode_both(mimi: Mimi, conversation: Conversation) -> Iterator[Samples]:
         yield rows.run([codes[:, start : start + MAX_FRAMES]])[0].reshape(2, -1).T
 
 
-def export_corpus(corpus: Corpus, folder: Path) -> None:
-    """A corpus keeps no waveforms, so the sound is decoded from its codes."""
+def export_corpus(corpus: Corpus, folder: Path) -> Path:
+    """Returns the manifest. A corpus keeps no waveforms, so its codes are decoded."""
     require_vacant(folder)
     mimi = Mimi.load()
     corpus.require_codec(mimi.fingerprint)
@@ -46,6 +46,7 @@ def export_corpus(corpus: Corpus, folder: Path) -> None:
                     "language": conversation.language,
                 }
                 manifest.write(json.dumps(entry) + "\n")
+    return folder / "manifest.jsonl"
 
 
 def _alignments(conversation: Conversation) -> str:

@@ -12,7 +12,7 @@ from antiphon.audio import FRAME, RATE, Samples, read_blocks, read_mono, rechunk
 from antiphon.conversation import Channel, Conversation, Role, Turn, Word
 from antiphon.corpus.checks import SoundCheck
 from antiphon.corpus.encoding import ChannelEncoder, codec, encoded_silence
-from antiphon.corpus.sources import Recording, find_recordings, timed_words
+from antiphon.corpus.sources import BLOCK, Recording, find_recordings, timed_words
 from antiphon.corpus.store import Corpus, Manifest, claim, fill
 from antiphon.corpus.turns import name_kinds, turns_from_spans
 from antiphon.errors import AudioError, CorpusError
@@ -24,7 +24,6 @@ from antiphon.speech.recogniser import Recogniser
 from antiphon.speech.units import UnitEncoder, load_units
 from antiphon.text.languages import language_code, language_of
 
-BLOCK = 128 * FRAME
 SHARD_BYTES, SHARD_RECORDINGS = 24_000_000, 128  # of input; whichever is reached first
 WHISPER_SECONDS = 28
 
@@ -135,6 +134,8 @@ def _convert(recording: Recording, options: ImportOptions) -> Conversation:
         for role, segments in spans.items():
             channel = None if monologue else roles.index(role)
             words[role] += _transcribe(recording.path, channel, segments, language, options)
+    if recording.text and words["agent"]:  # it says all that was said: the rest is noise
+        spans.clear()
     turns = {
         role: turns_from_spans(spans.get(role, ()), words[role] if role in roles else ())
         for role in words

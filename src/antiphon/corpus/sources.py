@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import random
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,12 +11,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from antiphon.audio import AUDIO_SUFFIXES
+from antiphon.audio import AUDIO_SUFFIXES, FRAME, RATE, Samples, read_blocks, rechunk
 from antiphon.conversation import Role, Word
-from antiphon.errors import CorpusError, first_line
+from antiphon.errors import AudioError, CorpusError, first_line
+from antiphon.progress import progress, say
 from antiphon.tables import TABLES, read_table, read_text
 from antiphon.text.languages import language_code
 
+BLOCK = 128 * FRAME  # sound is read in pieces of this length
 AGENT_LABEL, USER_LABEL = "SPEAKER_MAIN", "SPEAKER_USER"
 _PATH = {"path": ("file", "filename", "file name", "audio", "audio path", "wav")}
 _DETAILS = {
@@ -64,6 +67,22 @@ def find_recordings(source: Path) -> tuple[list[Recording], list[str]]:
             f"{source}: holds no recordings" + "".join(f"; {why}" for why in skipped[:1])
         )
     return list(recordings.values()), skipped
+
+
+def sample_sound(source: Path, seconds: float, seed: int) -> Iterator[Samples]:
+    """About this much sound, as mono blocks from recordings in a random order."""
+    recordings, _ = find_recordings(source)
+    random.Random(seed).shuffle(recordings)
+    with progress("Listening, seconds", seconds) as advance:
+        for recording in recordings:
+            try:
+                for block in rechunk(read_blocks(recording.path), BLOCK):
+                    yield block.mean(axis=1)
+                    advance(len(block) / RATE)
+                    if (seconds := seconds - len(block) / RATE) <= 0:
+                        return
+            except AudioError as error:
+                say(f"skipped {error}")
 
 
 def _from_folder(folder: Path) -> Iterator[Recording | str]:

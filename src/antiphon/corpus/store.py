@@ -100,9 +100,13 @@ def claim(folder: Path, manifest: Manifest) -> Corpus:
     return Corpus(folder, manifest)
 
 
+def rank_and_ranks() -> tuple[int, int]:
+    return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+
+
 def fill(corpus: Corpus, jobs: Sequence[Job], make: Maker[Job], workers: int | None) -> None:
     """Write the missing shards. Under `torchrun`, each rank takes every n-th."""
-    rank, ranks = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    rank, ranks = rank_and_ranks()
     own = [(corpus.shard(index), job) for index, job in enumerate(jobs)][rank::ranks]
     missing = [(path, job) for path, job in own if not path.exists()]
     workers = min(workers or (cores() if ranks == 1 else 1), max(len(missing), 1))

@@ -56,7 +56,7 @@ class VoiceDetector:
             elif chances[index] >= STARTS_ABOVE:
                 spans.append([float(index) * step, float(index + 1) * step])
         return [
-            (max(start - PADDING, 0), min(end + PADDING, len(chances) * step))
+            (round(max(start - PADDING, 0), 3), round(min(end + PADDING, len(chances) * step), 3))
             for start, end in spans
             if end - start >= min_speech
         ]

@@ -58,10 +58,11 @@ def load_pretrained(processor: str, model: str, name: str) -> tuple[Any, Any]:
     """A processor and a model of these `transformers` classes, on the best device and precision."""
     import transformers
 
-    from antiphon.layers.hardware import best_device, fast_dtype
+    from antiphon.layers.hardware import best_device, fast_dtype, keep_freed_memory
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    keep_freed_memory()
     device = best_device()
     try:
         network = getattr(transformers, model).from_pretrained(name, dtype=fast_dtype(device))

@@ -12,11 +12,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from antiphon.audio import FRAME, RATE, Samples, resample
-from antiphon.errors import CorpusError, ModelError, first_line
+from antiphon.errors import CorpusError, ModelError, OutputError, first_line
 from antiphon.files import atomic
 from antiphon.speech.recogniser import load_pretrained
 
-HUBERT = "facebook/hubert-base-ls960"
 FORMAT_VERSION = 1
 MODEL_RATE = 16_000
 STATES_PER_FRAME = 4  # the model makes one every 20 ms
@@ -56,26 +55,23 @@ def nearest(states: Samples, centres: Samples) -> NDArray[np.int64]:
     return np.asarray((states @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1))
 
 
-def fit_units(blocks: Iterable[Samples], name: str, layer: int, count: int, seed: int) -> Units:
+def fit_units(
+    blocks: Iterable[Samples], name: str, layer: int, count: int, seed: int, path: Path
+) -> None:
+    """Cluster the states of these pieces of sound, and save the centres."""
     from scipy.cluster.vq import kmeans2
 
+    if path.exists():
+        raise OutputError(f"{path}: already exists; choose another name")
     states = np.concatenate([frame_states(name, layer, block) for block in blocks])
     if len(states) < 10 * count:
         raise CorpusError(
             f"{len(states)} frames of sound support {len(states) // 10} units, not {count}"
         )
     centres, _ = kmeans2(states, count, iter=25, minit="points", seed=seed)
-    return Units(name, layer, centres.astype(np.float32))
-
-
-def save_units(path: Path, units: Units) -> None:
-    metadata = {
-        "format_version": str(FORMAT_VERSION),
-        "model": units.model,
-        "layer": str(units.layer),
-    }
+    metadata = {"format_version": str(FORMAT_VERSION), "model": name, "layer": str(layer)}
     with atomic(path) as draft:
-        draft.write_bytes(save({"centres": units.centres}, metadata))
+        draft.write_bytes(save({"centres": centres.astype(np.float32)}, metadata))
 
 
 @cache
