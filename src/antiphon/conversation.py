@@ -44,10 +44,13 @@ class Turn:
         words = tuple(Word(w.text, w.start + seconds, w.end + seconds) for w in self.words)
         return replace(self, start=self.start + seconds, end=self.end + seconds, words=words)
 
+    def saying(self, words: tuple[Word, ...]) -> "Turn":
+        return replace(self, words=words, text=" ".join(word.text for word in words))
+
     def until(self, end: float) -> "Turn":
         """The turn cut off at `end`, with the words that had begun."""
         words = tuple(replace(w, end=min(w.end, end)) for w in self.words if w.start < end)
-        return replace(self, end=min(self.end, end), words=words)
+        return replace(self.saying(words) if self.words else self, end=min(self.end, end))
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,11 @@ class Conversation:
     @property
     def seconds(self) -> float:
         return self.frames / FRAME_RATE
+
+    @property
+    def pair(self) -> str:
+        """The minimal pair of which it is one side, if any."""
+        return next((turn.slots["pair"] for turn in self.user.turns if "pair" in turn.slots), "")
 
     @property
     def channels(self) -> dict[Role, Channel]:

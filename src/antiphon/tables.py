@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +15,7 @@ from antiphon.errors import AntiphonError, first_line
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", *SPREADSHEETS)
+JSON_LINES = (".jsonl", ".ndjson")
 MAX_BYTES = 2_000_000_000
 HEADER_WITHIN = 20  # rows
 
@@ -36,6 +39,25 @@ def read_text(path: Path, failure: type[AntiphonError]) -> str:
         raise failure(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
     except OSError as error:
         raise failure(f"{path}: {first_line(error)}") from error
+
+
+def read_json_lines(path: Path, failure: type[AntiphonError]) -> Iterator[tuple[int, Any]]:
+    """The value on each line that is not empty; None where that is not JSON."""
+    for line, content in enumerate(read_text(path, failure).split("\n"), 1):
+        if content.strip():
+            try:
+                value = json.loads(content)
+            except (ValueError, RecursionError):
+                value = None
+            yield line, value
+
+
+def has_columns(path: Path, columns: Sequence[str]) -> bool:
+    """Whether a text file has these as a header, and so is a table."""
+    with path.open("rb") as file:
+        lines = file.read(1 << 16).decode("utf-8-sig", "replace").splitlines()[:HEADER_WITHIN]
+    headers = (re.split("[\t,;|]", line.replace('"', "")) for line in lines)
+    return any(set(columns) <= set(map(_header_name, header)) for header in headers)
 
 
 def read_table(

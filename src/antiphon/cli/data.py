@@ -1,5 +1,6 @@
 """Commands that make and examine corpora."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +15,7 @@ app = typer.Typer(help="Make and examine corpora.", no_args_is_help=True)
 
 FINDINGS_SHOWN = 20
 
+Split = StrEnum("Split", "train dev test")
 Source = Annotated[
     Path, typer.Argument(help="A folder, a manifest (.jsonl), a table of paths, or one recording.")
 ]
@@ -28,7 +30,7 @@ UnitsFile = Annotated[
     Path | None, typer.Option("--units", help="Store speech units, by a file from `data units`.")
 ]
 Workers = Annotated[
-    int | None, typer.Option(min=1, max=256, help="Processes. [default: one a core]")
+    int | None, typer.Option(min=1, max=256, help="Processes. [default: one a core, up to 8]")
 ]
 DEFAULT_ALIGNER = "facebook/wav2vec2-base-960h"
 
@@ -44,6 +46,7 @@ def import_(
     transcribe: Annotated[
         bool, typer.Option("--transcribe", help="Get missing words from Whisper.")
     ] = False,
+    whisper: Annotated[str, typer.Option(help="The model for that.")] = "openai/whisper-small",
     aligner: Aligner = DEFAULT_ALIGNER,
     ear_features: EarFeatures = True,
     units: UnitsFile = None,
@@ -52,18 +55,75 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Encode recordings into a corpus. Run the same command again to resume."""
+    from antiphon.corpus.encoding import Encoding
     from antiphon.corpus.importer import ImportOptions, import_corpus
 
-    options = ImportOptions(
-        language=language,
-        monologues=monologues,
-        transcribe=transcribe,
-        aligner=None if aligner == "none" else aligner,
+    encoding = Encoding(exact, ear_features, units)
+    options = ImportOptions(language, monologues, transcribe, whisper, aligner, encoding)
+    _report_made(import_corpus(source, output, options, workers), as_json)
+
+
+@app.command()
+def synth(
+    script: Annotated[
+        str, typer.Argument(help="A table, chat .jsonl, .yaml, .md or .txt; or 'starter'.")
+    ],
+    output: Output,
+    conversations: Annotated[
+        int | None, typer.Option(min=1, max=5_000_000, help="[default: one for each entry]")
+    ] = None,
+    exchanges: Annotated[
+        int, typer.Option(min=1, max=100, help="At most so many of a table's questions in one.")
+    ] = 3,
+    language: Annotated[str, typer.Option(help="Of text that does not state its own.")] = "",
+    split: Annotated[Split, typer.Option(help="Whose phrasings and voices.")] = Split.train,
+    balance: Annotated[
+        bool, typer.Option("--balance", help="Make each topic's answers equally frequent.")
+    ] = False,
+    agent_voice: Annotated[
+        list[str] | None, typer.Option(help="engine:name, or hi=engine:name for one language.")
+    ] = None,
+    user_voice: Annotated[
+        list[str] | None, typer.Option(help="The same; repeat for several.")
+    ] = None,
+    timing: Annotated[
+        Path | None, typer.Option(help="YAML settings, or a table or corpus to fit them to.")
+    ] = None,
+    clean: Annotated[
+        bool, typer.Option("--clean", help="Leave the user's voice as it is, in no room.")
+    ] = False,
+    aligner: Aligner = DEFAULT_ALIGNER,
+    ear_features: EarFeatures = True,
+    units: UnitsFile = None,
+    exact: Annotated[bool, typer.Option("--exact", help="Encode the user exactly too.")] = False,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Voice a script as a corpus. Run the same command again to resume."""
+    from antiphon.synth.fitting import read_timing
+    from antiphon.synth.plan import SibaTiming
+    from antiphon.synth.readers import read_script
+    from antiphon.synth.synthesis import Synthesis, synthesise_corpus
+
+    chosen: Any = split.value
+    settings = Synthesis(
+        conversations=conversations,
+        exchanges=exchanges,
+        split=chosen,
+        balance=balance,
+        agent_voices=agent_voice or [],
+        user_voices=user_voice or [],
+        timing=read_timing(timing) if timing else SibaTiming(),
+        clean=clean,
+        aligner=aligner,
         ear_features=ear_features,
         units=units,
         exact=exact,
+        seed=seed,
     )
-    _report_made(import_corpus(source, output, options, workers), as_json)
+    corpus = synthesise_corpus(read_script(script, language), output, settings, workers)
+    _report_made(corpus, as_json)
 
 
 @app.command()
@@ -116,10 +176,10 @@ def fit_units(
 
 
 def _report_made(corpus: "Corpus", as_json: bool) -> None:
-    from antiphon.corpus.inspection import inspect_made
+    from antiphon.corpus.inspection import inspect_corpus
 
-    if facts := inspect_made(corpus):
-        _report(facts, as_json)
+    if corpus.complete:  # or else other ranks are at work, and the last will report
+        _report(inspect_corpus(corpus), as_json)
 
 
 def _report(facts: dict[str, Any], as_json: bool) -> None:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from antiphon.audio import FRAME_RATE
-from antiphon.corpus.store import Corpus, rank_and_ranks
+from antiphon.corpus.store import Corpus
 from antiphon.corpus.turns import TurnTaking
-from antiphon.errors import CorpusError
 from antiphon.progress import track
 from antiphon.text.tokenizer import Tokenizer
 
@@ -86,16 +85,6 @@ def inspect_corpus(corpus: Corpus, tokenizer: Tokenizer | None = None) -> dict[s
         "skipped": corpus.skipped,
     }
     return facts | {"warnings": _warnings(facts)}
-
-
-def inspect_made(corpus: Corpus) -> dict[str, Any] | None:
-    """The report after an import or a synthesis. One of several ranks has only a part to show."""
-    if rank_and_ranks()[1] > 1:
-        return None
-    facts = inspect_corpus(corpus)
-    if not facts["conversations"]:
-        raise CorpusError(f"{corpus.folder}: nothing could be stored: {facts['skipped'][0]}")
-    return facts
 
 
 def _hours(frames: int) -> float:

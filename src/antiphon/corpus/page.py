@@ -35,7 +35,9 @@ def write_page(corpus: Corpus, facts: dict[str, Any], path: Path) -> None:
             body += (
                 f"<h2>{escape(sample.id)}</h2>{_timeline(sample)}"
                 + player(np.concatenate(list(decode_both(mimi, sample))))
-                + f"<details><summary>Turns</summary>{table(['At', 'Who', 'Kind', 'Text'], lines)}</details>"
+                + "<details><summary>Turns</summary>"
+                + table(["At", "Who", "Kind", "Text"], lines)
+                + "</details>"
             )
     write_text(path, page(f"Corpus {corpus.folder.name}", body))
 

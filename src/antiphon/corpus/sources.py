@@ -15,7 +15,7 @@ from antiphon.audio import AUDIO_SUFFIXES, FRAME, RATE, Samples, read_blocks, re
 from antiphon.conversation import Role, Word
 from antiphon.errors import AudioError, CorpusError, first_line
 from antiphon.progress import progress, say
-from antiphon.tables import TABLES, read_table, read_text
+from antiphon.tables import JSON_LINES, TABLES, read_json_lines, read_table, read_text
 from antiphon.text.languages import language_code
 
 BLOCK = 128 * FRAME  # sound is read in pieces of this length
@@ -38,6 +38,15 @@ class Recording:
     speaker: str = ""
     text: str = ""
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Changes when anything that the import reads does."""
+        files = [
+            path.stat() for path in (self.path, self.path.with_suffix(".json")) if path.exists()
+        ]
+        stamps = [(file.st_size, file.st_mtime_ns) for file in files]
+        return self.id, self.monologue, self.language, self.speaker, self.text, stamps
+
 
 def find_recordings(source: Path) -> tuple[list[Recording], list[str]]:
     """The recordings in a stable order, and the rows that had to be skipped."""
@@ -46,7 +55,7 @@ def find_recordings(source: Path) -> tuple[list[Recording], list[str]]:
     found: list[Recording | str]
     if source.is_dir():
         found = list(_from_folder(source))
-    elif source.suffix.lower() in (".jsonl", ".ndjson"):
+    elif source.suffix.lower() in JSON_LINES:
         found = list(_from_manifest(source))
     elif source.suffix.lower() in (*TABLES, ".txt"):
         found = list(_from_table(source))
@@ -131,15 +140,13 @@ def _listed(listing: Path, line: int, name: str) -> Recording:
 
 
 def _from_manifest(manifest: Path) -> Iterator[Recording | str]:
-    for line, content in enumerate(read_text(manifest, CorpusError).split("\n"), 1):
+    for line, entry in read_json_lines(manifest, CorpusError):
         try:
-            if content.strip():
-                entry = json.loads(content)
-                language = language_code(entry.get("language") or "")
-                yield replace(
-                    _listed(manifest, line, entry["path"]), monologue=False, language=language
-                )
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            language = language_code(entry.get("language") or "")
+            yield replace(
+                _listed(manifest, line, entry["path"]), monologue=False, language=language
+            )
+        except (KeyError, AttributeError):
             yield f'{manifest}, line {line}: expected a JSON object with a "path"'
 
 
@@ -178,6 +185,7 @@ def timed_words(audio: Path) -> dict[Role, list[Word]]:
             words["agent" if speaker.upper() == AGENT_LABEL else "user"].append(word)
         except (ValueError, TypeError, AttributeError) as error:
             raise CorpusError(
-                f"{audio.with_suffix('.json')}: alignment {number} is not [word, [start, end], speaker]"
+                f"{audio.with_suffix('.json')}: alignment {number} is not "
+                "[word, [start, end], speaker]"
             ) from error
     return words

@@ -11,14 +11,22 @@ from typing import Literal, TypeVar
 from pydantic import ValidationError
 
 from antiphon.conversation import Conversation
-from antiphon.corpus.shard import FORMAT_VERSION, read_shard, read_skipped, write_shard
+from antiphon.corpus.shard import (
+    FORMAT_VERSION,
+    count_groups,
+    read_shard,
+    read_skipped,
+    write_shard,
+)
 from antiphon.errors import CorpusError, OutputError, first_line
-from antiphon.files import write_text
+from antiphon.files import remove, write_text
 from antiphon.progress import track
 from antiphon.schema import Schema
 from antiphon.workers import cores, parallel_map
 
 MANIFEST = "corpus.json"
+MAX_WORKERS = 8  # by default: each holds its own models
+Item = TypeVar("Item")
 Job = TypeVar("Job")
 # For each input of a job: its conversation, or why it has none.
 Maker = Callable[[Job], Iterable[Conversation | str]]
@@ -31,6 +39,7 @@ class Manifest(Schema):
     user_mode: Literal["exact", "fast"]
     ear_features: bool
     units: int = 0  # how many kinds of speech unit are stored, if any are
+    units_from: str = ""  # a fingerprint of the file that defines them
     made_from: str  # a digest of the inputs and settings
     shards: int
     skipped: list[str] = []  # inputs refused before any work
@@ -100,18 +109,49 @@ def claim(folder: Path, manifest: Manifest) -> Corpus:
     return Corpus(folder, manifest)
 
 
-def rank_and_ranks() -> tuple[int, int]:
-    return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+def divide(items: Sequence[Item], costs: Sequence[int], largest: int) -> list[list[Item]]:
+    """The jobs of the shards. A small corpus gets small ones, so that many cores can share it."""
+    limit = min(max(sum(costs) / 16, largest / 64), largest)
+    jobs: list[list[Item]] = []
+    filled = limit
+    for item, cost in zip(items, costs, strict=True):
+        if filled >= limit:
+            jobs.append([])
+            filled = 0
+        jobs[-1].append(item)
+        filled += cost
+    return jobs
 
 
 def fill(corpus: Corpus, jobs: Sequence[Job], make: Maker[Job], workers: int | None) -> None:
     """Write the missing shards. Under `torchrun`, each rank takes every n-th."""
-    rank, ranks = rank_and_ranks()
+    rank, ranks = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     own = [(corpus.shard(index), job) for index, job in enumerate(jobs)][rank::ranks]
     missing = [(path, job) for path, job in own if not path.exists()]
-    workers = min(workers or (cores() if ranks == 1 else 1), max(len(missing), 1))
-    for _ in track(parallel_map(partial(_write, make), missing, workers), "Shards", len(missing)):
+    if ranks > 1:
+        _share_machine()
+    workers = workers or (min(cores(), MAX_WORKERS) if ranks == 1 else 1)
+    written = parallel_map(partial(_write, make), missing, min(workers, max(len(missing), 1)))
+    for _ in track(written, "Shards", len(missing)):
         pass
+    if ranks == 1:
+        for draft in corpus.folder.glob(".*.part"):  # of a run that was killed
+            remove(draft)
+        if not any(map(count_groups, corpus.shards)):
+            reasons = corpus.skipped
+            for path in (*corpus.shards, corpus.folder / MANIFEST):
+                remove(path)
+            raise CorpusError("; ".join([f"{corpus.folder}: nothing to store", *reasons[:3]]))
+
+
+def _share_machine() -> None:
+    """Keep a rank to its part of the cores, and to its own GPU."""
+    import torch
+
+    share = max(cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+    os.environ.setdefault("ANTIPHON_THREADS", str(share))
+    if torch.cuda.is_available():
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
 
 
 def _write(make: Maker[Job], task: tuple[Path, Job]) -> None:

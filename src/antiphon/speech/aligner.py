@@ -13,6 +13,7 @@ from antiphon.speech.recogniser import load_pretrained
 from antiphon.text.words import words_of
 
 DEFAULT_ALIGNER = "facebook/wav2vec2-base-960h"
+NO_ALIGNER = "none"
 MODEL_RATE = 16_000
 STEP = 0.02  # seconds for each of the model's outputs
 MAX_SECONDS = 300  # the search needs memory in proportion to sound times text
@@ -79,6 +80,9 @@ class Aligner:
                 logits = model(torch.tensor(padded)[None].to(model.device, model.dtype)).logits
             pieces.append(logits[0, :steps].float().log_softmax(dim=-1).cpu().numpy())
         return np.concatenate(pieces)
+
+
+load_aligner = cache(Aligner)  # one for each process
 
 
 def viterbi(

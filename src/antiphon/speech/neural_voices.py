@@ -30,7 +30,10 @@ def _phonemizer() -> Any:
 
 def _sentences(text: str, language: str) -> list[list[str]]:
     """IPA symbols for each sentence."""
-    return list(_phonemizer().phonemize(ESPEAK_LANGUAGES.get(language, language), text))
+    try:
+        return list(_phonemizer().phonemize(ESPEAK_LANGUAGES.get(language, language), text))
+    except RuntimeError as error:
+        raise VoiceError(f"no voice for '{language}': eSpeak NG has no phonemes for it") from error
 
 
 def _session(model: Path | bytes) -> onnxruntime.InferenceSession:

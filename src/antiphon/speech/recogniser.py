@@ -1,11 +1,11 @@
 """Whisper, the outside judge of what was said."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 from antiphon.audio import RATE, Samples, resample
-from antiphon.errors import DownloadError, first_line
+from antiphon.errors import DownloadError, SettingError, first_line
 from antiphon.files import cache_folder, digest, write_text
 from antiphon.progress import progress
 
@@ -26,30 +26,51 @@ class Recogniser:
 
     def transcribe(self, clips: Sequence[Samples], prompt: str = "") -> list[str]:
         """Clips of up to 30 s. `prompt` is a vocabulary, given as the preceding text."""
+        return self._cached(clips, partial(self._run, prompt=prompt), self.language, prompt)
+
+    def languages(self, clips: Sequence[Samples]) -> list[str]:
+        """The code of the language that Whisper hears in each clip."""
+        return self._cached(clips, self._detect, "languages")
+
+    def _cached(
+        self, clips: Sequence[Samples], run: Callable[[list[Samples]], list[str]], *task: str
+    ) -> list[str]:
         folder = cache_folder("transcripts")
-        notes = [folder / digest(self.name, self.language, prompt, c.tobytes()) for c in clips]
+        notes = [folder / digest(self.name, *task, clip.tobytes()) for clip in clips]
         missing = [
             pair for pair in dict(zip(notes, clips, strict=True)).items() if not pair[0].exists()
         ]
         with progress("Transcribing", len(missing)) as advance:
             for start in range(0, len(missing), BATCH):
                 batch = dict(missing[start : start + BATCH])
-                for note, text in zip(batch, self._run(list(batch.values()), prompt), strict=True):
+                for note, text in zip(batch, run(list(batch.values())), strict=True):
                     write_text(note, text.strip())
                 advance(len(batch))
         return [note.read_text(encoding="utf-8") for note in notes]
 
-    def _run(self, clips: list[Samples], prompt: str) -> list[str]:
+    def _features(self, clips: list[Samples]) -> Any:
         processor, model = self._loaded
         audio = [resample(clip, RATE, WHISPER_RATE) for clip in clips]
         features = processor(audio, sampling_rate=WHISPER_RATE, return_tensors="pt").input_features
+        return features.to(model.device, model.dtype)
+
+    def _detect(self, clips: list[Samples]) -> list[str]:
+        processor, model = self._loaded
+        tokens = model.detect_language(self._features(clips)).tolist()
+        return [token.strip("<|>") for token in processor.tokenizer.convert_ids_to_tokens(tokens)]
+
+    def _run(self, clips: list[Samples], prompt: str) -> list[str]:
+        processor, model = self._loaded
+        if self.language and f"<|{self.language}|>" not in model.generation_config.lang_to_id:
+            raise SettingError(f"{self.name} does not know the language '{self.language}'")
         prompt_ids = processor.get_prompt_ids(prompt, "pt").to(model.device) if prompt else None
+        pace = 8 if self.language == "en" else 40  # tokens a second: other scripts go byte by byte
         tokens = model.generate(
-            features.to(model.device, model.dtype),
-            language=self.language,
+            self._features(clips),
+            language=self.language or None,  # None: Whisper detects it
             task="transcribe",
             prompt_ids=prompt_ids,
-            max_new_tokens=min(12 + 8 * max(map(len, clips)) // RATE, 200),
+            max_new_tokens=min(12 + pace * max(map(len, clips)) // RATE, 200 if prompt else 440),
         )
         return list(processor.batch_decode(tokens, skip_special_tokens=True))
 

@@ -27,6 +27,12 @@ class Units:
     layer: int
     centres: Samples  # [units, width]
 
+    def of(self, samples: Samples) -> NDArray[np.int16]:
+        """Whole frames of sound -> the nearest centre to each."""
+        states = frame_states(self.model, self.layer, samples)
+        nearness = states @ self.centres.T - np.square(self.centres).sum(axis=1) / 2
+        return np.asarray(nearness.argmax(axis=1), np.int16)
+
 
 @cache
 def _network(name: str, layer: int) -> tuple[Any, Any]:
@@ -49,10 +55,6 @@ def frame_states(name: str, layer: int, samples: Samples) -> Samples:
         states = network(values.to(network.device, network.dtype)).last_hidden_state[0].float()
     kept = states[: len(samples) // FRAME * STATES_PER_FRAME]
     return np.asarray(kept.unflatten(0, (-1, STATES_PER_FRAME)).mean(dim=1).cpu().numpy())
-
-
-def nearest(states: Samples, centres: Samples) -> NDArray[np.int64]:
-    return np.asarray((states @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1))
 
 
 def fit_units(
@@ -84,18 +86,3 @@ def load_units(path: Path) -> Units:
             return Units(metadata["model"], int(metadata["layer"]), file.get_tensor("centres"))
     except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"{path}: not a file from `data units`: {first_line(error)}") from error
-
-
-class UnitEncoder:
-    """Feed it one channel in blocks of whole frames."""
-
-    def __init__(self, units: Units) -> None:
-        self._units = units
-        self._found: list[NDArray[np.int64]] = []
-
-    def feed(self, samples: Samples) -> None:
-        states = frame_states(self._units.model, self._units.layer, samples)
-        self._found.append(nearest(states, self._units.centres))
-
-    def units(self) -> NDArray[np.int16]:
-        return np.concatenate(self._found).astype(np.int16)

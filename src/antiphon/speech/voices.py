@@ -6,11 +6,13 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from antiphon.audio import Samples, check_samples, read_mono
 from antiphon.errors import AntiphonError, VoiceError, first_line
 from antiphon.speech.neural_voices import kokoro, piper
+from antiphon.text.languages import language_code
 
 COMMAND_TIMEOUT = 600  # seconds for one clip
 
@@ -22,6 +24,8 @@ def speak(voice: str, text: str, language: str = "en", speed: float = 1.0) -> Sa
         raise VoiceError(f"'{voice}' is not a voice; write engine:name with {', '.join(ENGINES)}")
     if engine not in ("python", "command") and not re.fullmatch(r"\w[\w+-]*", name):
         raise VoiceError(f"{voice}: a voice's name has only letters, digits, _, + and -")
+    if not re.fullmatch(r"[a-z]{2,3}(-[a-z]+)?", language):  # it may come from a script
+        raise VoiceError(f"'{language[:40]}' is not a language code, such as en or hi")
     return ENGINES[engine](name, text, language, speed)
 
 
@@ -44,14 +48,32 @@ def _run(command: list[str], text: str) -> Samples:
         return read_mono(out)
 
 
+@cache
+def _listing(*command: str) -> list[str]:
+    """A synthesiser's voices. Given an unknown name, it would quietly use another."""
+    try:
+        return subprocess.run(command, capture_output=True, errors="replace").stdout.split()
+    except OSError as error:
+        raise VoiceError(f"cannot run {command[0]}: {first_line(error)}") from error
+
+
 def espeak(name: str, text: str, language: str, speed: float) -> Samples:
     """A variant such as `m3`, or an accent and a variant such as `en-gb-scotland+f2`."""
-    voice = name if "+" in name else f"{'en-us' if language == 'en' else language}+{name}"
+    accent, _, variant = name.rpartition("+")
+    if f"!v/{variant}" not in _listing("espeak-ng", "--voices=variant"):
+        raise VoiceError(f"espeak:{name}: no such variant; see `espeak-ng --voices=variant`")
+    if language_code(accent) != language_code(language):
+        accent = "en-us" if language == "en" else language
+    voice = f"{accent}+{variant}"
     pace = str(round(165 * speed))  # words a minute
     return _run(["espeak-ng", "--stdin", "-b", "1", "-v", voice, "-s", pace, "-w", "{out}"], text)
 
 
 def flite(name: str, text: str, language: str, speed: float) -> Samples:
+    if language_code(language) != "en":
+        raise VoiceError(f"flite:{name} speaks only English, not '{language}'")
+    if name not in _listing("flite", "-lv"):
+        raise VoiceError(f"flite:{name}: no such voice; see `flite -lv`")
     stretch = f"duration_stretch={1 / speed:.3f}"
     return _run(["flite", "-voice", name, "--setf", stretch, "-f", "-", "-o", "{out}"], text)
 
@@ -63,7 +85,12 @@ def festival(name: str, text: str, language: str, speed: float) -> Samples:
 
 def command(name: str, text: str, language: str, speed: float) -> Samples:
     """`my-tts --lang {language} --speed {speed} --to {out}`"""
-    parts = [part.replace("{language}", language) for part in shlex.split(name)]
+    try:
+        parts = [part.replace("{language}", language) for part in shlex.split(name)]
+    except ValueError as error:
+        raise VoiceError(f"command:{name}: {error}") from error
+    if not any("{out}" in part for part in parts):
+        raise VoiceError(f"command:{name}: write {{out}} where the audio file's name goes")
     return _run([part.replace("{speed}", f"{speed:g}") for part in parts], text)
 
 

@@ -1,5 +1,6 @@
 """The agent's answers: one take of each, chosen by how well it survives Mimi."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +12,13 @@ from antiphon.files import atomic, cache_folder, digest
 from antiphon.progress import say, track
 from antiphon.speech.recogniser import Recogniser
 from antiphon.synth.acoustics import at_level
-from antiphon.synth.cast import AGENT_VOICES
+from antiphon.synth.cast import agent_voice, answer_clip
 from antiphon.synth.clips import Clip, synthesise_all
+from antiphon.synth.mix import SPEECH_LEVEL
 from antiphon.synth.script import Question, Script
 from antiphon.text.words import words_of
 
 SPEEDS = (0.95, 0.85, 1.05, 0.9, 1.0, 0.8, 0.75, 0.88, 0.98, 0.82)  # tried in this order
-AGENT_LEVEL = -23.0  # dB relative to full scale
 LEAD_FRAMES = 6  # of silence before a take when it is encoded or heard back
 
 
@@ -28,19 +29,24 @@ class Answer:
     length: int  # of the speech, in samples
 
 
-def voice_answers(script: Script, workers: int) -> dict[str, Answer]:
-    """By answer text: the first take that Whisper hears word for word, or else the nearest."""
+def voice_answers(script: Script, workers: int, voices: Sequence[str] = ()) -> dict[str, Answer]:
+    """By answer text: the first take that Whisper hears word for word, or else the nearest.
+
+    A recording has one take. So has any language but English: Whisper's spelling is too loose.
+    """
     exact, fast = Mimi.load(exact=True), Mimi.load()
-    unsettled = {question.answer: question for question in script.questions}
+    unsettled = {question.answer: question for question in script.exchanges}
     best: dict[str, tuple[tuple[bool, int], Answer]] = {}
     for speed in SPEEDS:
         questions = list(unsettled.values())
-        clips = [Clip(q.answer, AGENT_VOICES[q.language], q.language, speed) for q in questions]
+        clips = [answer_clip(q, agent_voice(q.language, voices), speed) for q in questions]
         synthesise_all(clips, workers)
         takes = [_encode(exact, clip) for clip in track(clips, "Encoding answers", len(clips))]
-        heard = Recogniser().transcribe([play_back(fast, take) for take in takes])
-        for question, take, transcript in zip(questions, takes, heard, strict=True):
-            faults = _faults(question, transcript)
+        judged = [n for n, q in enumerate(questions) if q.language == "en" and not q.recording]
+        sounds = [play_back(fast, takes[n]) for n in judged]
+        heard = dict(zip(judged, Recogniser().transcribe(sounds), strict=True))
+        for n, (question, take) in enumerate(zip(questions, takes, strict=True)):
+            faults = _faults(question, heard[n]) if n in heard else (False, 0)
             if question.answer not in best or faults < best[question.answer][0]:
                 best[question.answer] = faults, take
             if faults == (False, 0):
@@ -58,8 +64,8 @@ def _faults(question: Question, transcript: str) -> tuple[bool, int]:
 
 
 def _encode(mimi: Mimi, clip: Clip) -> Answer:
-    samples = at_level(clip.samples(), AGENT_LEVEL)
-    path = cache_folder("answers") / f"{digest(clip, AGENT_LEVEL, mimi.fingerprint)}.npy"
+    samples = at_level(clip.samples(), SPEECH_LEVEL)
+    path = cache_folder("answers") / f"{digest(clip, SPEECH_LEVEL, mimi.fingerprint)}.npy"
     if not path.exists():
         codes = mimi.encode(np.pad(samples, (LEAD_FRAMES * FRAME, FRAME)))
         with atomic(path) as draft, draft.open("wb") as file:

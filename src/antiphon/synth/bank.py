@@ -13,7 +13,7 @@ from antiphon.files import seed_of
 from antiphon.progress import track
 from antiphon.schema import Schema
 from antiphon.synth.answers import Answer, voice_answers
-from antiphon.synth.cast import USER_VOICES, ask
+from antiphon.synth.cast import ask, user_voices
 from antiphon.synth.clips import synthesise_all
 from antiphon.synth.scenes import Line, SceneSet
 from antiphon.synth.script import Script, Split
@@ -41,8 +41,8 @@ def question_sets(
     sets = []
     for engine, amount in voicing.items():
         rounds: dict[int, list[Line]] = defaultdict(list)
-        for question in script.questions:
-            if engine not in USER_VOICES[split] or not question.has(split):
+        for question in script.exchanges:
+            if not user_voices(split, engine, question.language) or not question.has(split):
                 continue
             for index in range(math.ceil(amount.clips * question.weight - 0.5)):
                 asking = ask(question, split, engine, seed, index)

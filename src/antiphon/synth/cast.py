@@ -1,14 +1,23 @@
 """Who speaks: the built-in voices, kept apart for training, development and tests."""
 
 import random
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from antiphon.conversation import Turn
-from antiphon.files import seed_of
-from antiphon.synth.clips import Clip
+from antiphon.errors import VoiceError
+from antiphon.files import fingerprint, seed_of
+from antiphon.synth.clips import Clip, RecordedClip
 from antiphon.synth.script import Phrasing, Question, Split
+from antiphon.text.languages import language_code
 
-AGENT_VOICES = {"en": "kokoro:af_heart"}
+AGENT_VOICES = {"en": "kokoro:af_heart", "hi": "kokoro:hf_alpha", "te": "kokoro:hf_alpha"}
+BACKCHANNELS = {
+    "en": ("Yeah.", "Okay.", "Right.", "Uh-huh.", "I see.", "Sure."),
+    "hi": ("हाँ।", "जी।", "अच्छा।", "ठीक है।", "जी हाँ।"),
+    "te": ("అవును.", "సరే.", "అలాగా.", "ఓహో.", "ఊ."),
+}
 
 # For each split and engine. No training voice is blended from a development or test voice.
 USER_VOICES: dict[Split, dict[str, str]] = {
@@ -27,6 +36,80 @@ USER_VOICES: dict[Split, dict[str, str]] = {
         "piper": "en_GB-cori-high",
     },
 }
+HINDI_TEST_VOICES = ["hf_beta", "hm_psi"]  # Kokoro's; they test every language but English
+
+
+def user_voices(split: Split, engine: str, language: str) -> list[str]:
+    """The names within one engine. All but Flite's take any language's phonemes."""
+    names = USER_VOICES[split].get(engine, "").split()
+    if language == "en":
+        return names
+    if (split, engine) == ("test", "kokoro"):
+        return names + HINDI_TEST_VOICES
+    return [] if engine == "flite" else names
+
+
+def agent_voice(language: str, chosen: Sequence[str] = ()) -> str:
+    voices = _for_language(chosen, language)
+    if len(voices) > 1:
+        raise VoiceError(f"the agent has one voice in '{language}', not {' and '.join(voices)}")
+    if not voices and language not in AGENT_VOICES:
+        cause = "of this writing" if language == "und" else f"'{language}'"
+        raise VoiceError(
+            f"no voice for the language {cause}: the built-in ones speak "
+            f"{', '.join(AGENT_VOICES)}; for others, give --language and --agent-voice"
+        )
+    return voices[0] if voices else AGENT_VOICES[language]
+
+
+def _for_language(voices: Sequence[str], language: str) -> list[str]:
+    """Those marked with the language, as in `hi=espeak:m1`, or else those not marked at all."""
+    own, unmarked = [], []
+    for voice in voices:
+        if not (marked := re.fullmatch(r"([\w-]+)=(.*)", voice)):
+            unmarked.append(voice)
+        elif language_code(marked[1]) == language:
+            own.append(marked[2])
+    return own or unmarked
+
+
+@dataclass(frozen=True)
+class Cast:
+    """The voices of a corpus in one language."""
+
+    language: str
+    agent: str
+    users: tuple[str, ...]
+
+    @classmethod
+    def choose(
+        cls, language: str, split: Split, agents: Sequence[str], users: Sequence[str]
+    ) -> "Cast":
+        agent = agent_voice(language, agents)
+        # These need no program outside Python. Piper's voices here know only English sounds.
+        engines = ("kokoro", "piper") if language == "en" else ("kokoro",)
+        built_in = [f"{e}:{name}" for e in engines for name in user_voices(split, e, language)]
+        others = [voice for voice in built_in if voice != agent]
+        return cls(language, agent, tuple(_for_language(users, language) or others))
+
+    def audition(self, text: str, with_users: bool) -> None:
+        """Fail now if a voice is unknown or cannot speak the language."""
+        built_in = {
+            f"{e}:{n}": e
+            for s in USER_VOICES
+            for e in USER_VOICES[s]
+            for n in user_voices(s, e, self.language)
+        }
+        # One built-in voice stands for its engine.
+        users = {built_in.get(voice, voice): voice for voice in reversed(self.users)}
+        for voice in (self.agent, *(users.values() if with_users else ())):
+            Clip(text, voice, self.language).synthesise()
+
+
+def answer_clip(question: Question, voice: str, speed: float = 1.0) -> Clip:
+    if path := question.recording:
+        return RecordedClip(question.answer, fingerprint(path), question.language, file=path)
+    return Clip(question.answer, voice, question.language, speed)
 
 
 @dataclass(frozen=True)
@@ -39,10 +122,7 @@ class Asking:
 
     @property
     def turn(self) -> Turn:
-        """Its labels, not yet placed in time."""
-        asked = self.question
-        labels = asked.id, self.phrasing.id, asked.concept, asked.slots
-        return Turn("question", 0, 0, self.clip.text, (), *labels)
+        return self.question.turn(self.phrasing, self.clip.text)
 
 
 def ask(question: Question, split: Split, engine: str, seed: int, index: int) -> Asking:
@@ -50,7 +130,7 @@ def ask(question: Question, split: Split, engine: str, seed: int, index: int) ->
     own_seed = seed_of(seed, question.id, split, engine, index)
     phrasing, text = question.wording(split, own_seed)
     chance = random.Random(own_seed + 1)
-    names = USER_VOICES[split][engine].split()
+    names = user_voices(split, engine, question.language)
     name, speed = chance.choice(names), 1.0
     british = name.startswith(("bf_", "bm_", "en_GB"))
     if split == "train":

@@ -35,8 +35,10 @@ Voiced = Take | Codes  # a user's clip, or the agent's
 
 class Splicer:
     def __init__(self, bank: Bank, timing: Timing, echo_share: float = 0.0) -> None:
+        if timing.pauses or timing.backchannels:
+            raise ScriptError("spliced dialogues have no pauses or backchannels; use `data synth`")
         self.timing, self.echo_share, self.codec = timing, echo_share, bank.scenes[0].codec
-        self.script_questions = {question.id: question for question in bank.script.questions}
+        self.script_questions = {question.id: question for question in bank.script.exchanges}
         self.codes = np.concatenate([scene.user.codes for scene in bank.scenes])
         self.ear = np.concatenate([s.user.ear for s in bank.scenes if s.user.ear is not None])
         self.answers = {
@@ -52,6 +54,18 @@ class Splicer:
         for scene in bank.scenes:
             self._index(scene, offset)
             offset += scene.frames
+
+        self.takes: dict[str, list[Utterance[Voiced]]] = defaultdict(list)
+        for utterance in self.questions:
+            self.takes[utterance.turn.question].append(utterance)
+        self.dialogues = {
+            dialogue.exchanges[0].id: dialogue
+            for dialogue in bank.script.dialogues
+            if all(question.id in self.takes for question in dialogue.exchanges)
+        }
+        alone = {question.id for question in bank.script.questions}
+        self.lone = [u for u in self.questions if u.turn.question in alone]
+        self.firsts = self.lone + [u for first in self.dialogues for u in self.takes[first]]
 
     def _index(self, scene: Conversation, offset: int) -> None:
         if not scene.user.turns:
@@ -94,12 +108,18 @@ class Splicer:
 
     def _utterances(self, random: Generator) -> Iterator[Utterance[Voiced]]:
         while True:
-            asked = self.questions[random.integers(len(self.questions))]
-            question = self.script_questions[asked.turn.question]
-            answer = self.answers[question.answer]
-            yield asked
-            turn = replace(answer.turn, question=question.id, concept=question.concept)
-            yield replace(answer, turn=turn, declines=question.declined)
+            pools = [self.firsts]
+            while pools:
+                pool = pools.pop(0)
+                asked = pool[random.integers(len(pool))]
+                question = self.script_questions[asked.turn.question]
+                if dialogue := self.dialogues.get(question.id):
+                    pools = [self.lone] * random.integers(dialogue.between + 1) if self.lone else []
+                    pools += [self.takes[later.id] for later in dialogue.exchanges[1:]]
+                answer = self.answers[question.answer]
+                yield asked
+                turn = replace(answer.turn, question=question.id, concept=question.concept)
+                yield replace(answer, turn=turn, declines=question.declined)
 
     def _plan(self, frames: int, random: Generator) -> list[Placement[Voiced]]:
         timing = self.timing

@@ -1,6 +1,12 @@
-"""Scripts in YAML: topics whose templates are filled from rows of slot values."""
+"""Scripts in YAML: templates that are filled from rows and lists of slot values."""
 
+import math
+import random
 import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field
@@ -8,73 +14,178 @@ from pydantic import Field
 from antiphon.errors import ScriptError
 from antiphon.schema import Schema
 from antiphon.synth.patterns import parse, realise
-from antiphon.synth.script import Phrasing, Question, Script, Split
+from antiphon.synth.script import Dialogue, Phrasing, Question, Script, Split
+from antiphon.text.cleaning import is_speakable
+from antiphon.text.keywords import content_words
+from antiphon.text.languages import language_code
 
+MAX_COMBINATIONS = 100_000  # for one entry
 Row = dict[str, str]
 
 
-class Topic(Schema):
+class Exchange(Schema):
     ask: list[str] = Field(min_length=1)
     dev: list[str] = []
     test: list[str] = []
     answer: str
     keywords: str = ""
-    rows: list[Row] = [{}]
-    unknown: list[Row] = []  # near misses: asked in the same words, and declined
-    weight: float = Field(1.0, gt=0)
+
+
+class Entry(Schema):
+    rows: list[Row] = [{}]  # values that belong together
+    slots: dict[str, list[str]] = {}  # values that combine freely, with each other and each row
+    sample: int | None = Field(None, ge=1, le=MAX_COMBINATIONS)  # keep so many combinations
+    weight: float = Field(1.0, gt=0, le=10_000)
     openers: bool = True
+
+    def combinations(self) -> Iterator[Row]:
+        lists = [self.rows, *([{slot: v} for v in values] for slot, values in self.slots.items())]
+        total = math.prod(map(len, lists))
+        if not total:
+            raise ValueError("`rows` or a slot has no values")
+        if total > (2**62 if self.sample else MAX_COMBINATIONS):
+            raise ValueError(f"its slots make {total:,} combinations; use fewer, or set `sample`")
+        for number in sorted(
+            random.Random(0).sample(range(total), min(self.sample or total, total))
+        ):
+            row: Row = {}
+            for values in lists:
+                number, index = divmod(number, len(values))
+                row |= values[index]
+            yield row
+
+
+class Topic(Exchange, Entry):
+    unknown: list[Row] = []  # near misses: asked in the same words, and declined
+
+
+class Pair(Entry):
+    """Nearly the same words, with different answers."""
+
+    sides: list[Exchange] = Field(min_length=2, max_length=2)
+
+
+class Fact(Entry):
+    """The user tells something, and later asks for it."""
+
+    tell: Exchange
+    recall: Exchange
+    between: int = Field(1, ge=0, le=50)  # at most so many other questions
 
 
 class ScriptFile(Schema):
     language: str = "en"
     decline: str = "Sorry, I don't know that one."
     openers: list[str] = []
-    topics: dict[str, Topic] = Field(min_length=1)
+    topics: dict[str, Topic] = {}
+    pairs: dict[str, Pair] = {}
+    facts: dict[str, Fact] = {}
     outside: list[str] = []  # other things that people say, all declined
-    outside_weight: float = Field(10.0, gt=0)
+    outside_weight: float = Field(10.0, gt=0, le=10_000)
 
 
 def read_yaml_script(path: Path) -> Script:
     file = ScriptFile.from_yaml(path, ScriptError)
     questions: list[Question] = []
-    for name, topic in file.topics.items():
+    dialogues: list[Dialogue] = []
+
+    @contextmanager
+    def reading(place: str) -> Iterator[None]:
         try:
-            questions += [_question(file, name, topic, row) for row in topic.rows]
-            questions += [_question(file, name, topic, row, declined=True) for row in topic.unknown]
+            yield
         except ValueError as error:
-            raise ScriptError(f"{path}, topic '{name}': {error}") from error
+            raise ScriptError(f"{path}, {place}: {error}") from error
+
+    with reading("openers"):
+        for opener in file.openers:
+            _fill(opener, {})
+    for name, topic in file.topics.items():
+        with reading(f"topic '{name}'"):
+            questions += [_question(file, name, topic, topic, r) for r in topic.combinations()]
+            questions += [_question(file, name, topic, topic, r, True) for r in topic.unknown]
+    for name, pair in file.pairs.items():
+        with reading(f"pair '{name}'"):
+            questions += [q for row in pair.combinations() for q in _sides(file, name, pair, row)]
+    for name, fact in file.facts.items():
+        with reading(f"fact '{name}'"):
+            dialogues += [_fact(file, name, fact, row) for row in fact.combinations()]
     if file.outside:
         outside = Topic(ask=file.outside, answer="", weight=file.outside_weight)
-        try:
-            questions.append(_question(file, "outside", outside, {}, declined=True))
-        except ValueError as error:
-            raise ScriptError(f"{path}, outside: {error}") from error
-    return Script(tuple(questions))
+        with reading("outside"):
+            questions.append(_question(file, "outside", outside, outside, {}, declined=True))
+
+    script = Script(tuple(questions), tuple(dialogues))
+    answers: dict[str, str] = {}
+    for question in script.exchanges:
+        if (first := answers.setdefault(question.id, question.answer)) != question.answer:
+            raise ScriptError(
+                f"{path}, '{question.topic}': '{question.example}' has two answers, "
+                f"'{first}' and '{question.answer}'; keep one"
+            )
+    return script
+
+
+def _sides(file: ScriptFile, name: str, pair: Pair, row: Row) -> list[Question]:
+    sides = [_question(file, name, pair, side, row) for side in pair.sides]
+    if sides[0].answer == sides[1].answer or sides[0].example == sides[1].example:
+        raise ValueError(f"its two sides must differ in question and in answer, for {row}")
+    label = "/".join([name, *sides[0].slots.values()])
+    return [
+        replace(side, id=f"{label}/{index}", slots=side.slots | {"pair": label})
+        for index, side in enumerate(sides)
+    ]
+
+
+def _fact(file: ScriptFile, name: str, fact: Fact, row: Row) -> Dialogue:
+    tell, recall = (_question(file, name, fact, part, row) for part in (fact.tell, fact.recall))
+    label = "/".join([name, *tell.slots.values()])
+    tell = replace(tell, id=f"{label}/tell")
+    recall = replace(
+        recall,
+        id=f"{label}/recall",
+        phrasings=tuple(replace(p, id=f"{p.id}/recall") for p in recall.phrasings),
+        concept=tell.concept,
+        slots=recall.slots | {"refers_to": tell.id},
+    )
+    return Dialogue(label, (tell, recall), between=fact.between)
 
 
 def _question(
-    file: ScriptFile, name: str, topic: Topic, row: Row, declined: bool = False
+    file: ScriptFile, name: str, entry: Entry, exchange: Exchange, row: Row, declined: bool = False
 ) -> Question:
-    templates: dict[Split, list[str]] = {"train": topic.ask, "dev": topic.dev, "test": topic.test}
+    if reserved := {"pair", "refers_to"} & set(row):
+        raise ValueError(f"a slot cannot be named '{reserved.pop()}'")
+    templates: dict[Split, list[str]] = {
+        "train": exchange.ask,
+        "dev": exchange.dev,
+        "test": exchange.test,
+    }
     phrasings = tuple(
         Phrasing(f"{name}/{split}{index}", _fill(template, row), split)
         for split, patterns in templates.items()
         for index, template in enumerate(patterns)
     )
-    slots = {slot: realise(value) for slot, value in row.items() if slot != "answer"}
-    asked = [slots[slot] for slot in slots if f"{{{slot}}}" in topic.ask[0]]
+    slots = {s: realise(_fill(value, {})) for s, value in row.items() if s != "answer"}
+    asked = [slots[s] for s in slots if f"{{{s}}}" in exchange.ask[0] or s in entry.slots]
+    answer, keywords = file.decline, ()
+    if not declined:
+        answer = realise(_fill(row.get("answer", exchange.answer), row))
+        keywords = tuple(realise(_fill(exchange.keywords, row)).split())
+        keywords = keywords or content_words(answer, [realise(phrasings[0].pattern)])
+    if not is_speakable(answer):
+        raise ValueError("an answer has nothing to speak")
     return Question(
         id="/".join([name, *asked]),
         topic=name,
-        language=file.language,
+        language=language_code(file.language),
         phrasings=phrasings,
-        answer=file.decline if declined else realise(_fill(row.get("answer", topic.answer), row)),
-        keywords=() if declined else tuple(realise(_fill(topic.keywords, row)).split()),
-        concept=" ".join(asked) or name,
+        answer=answer,
+        keywords=keywords,
+        concept=" ".join(filter(None, asked)) or name,
         slots=slots,
-        weight=topic.weight,
+        weight=entry.weight,
         declined=declined,
-        openers=tuple(file.openers) if topic.openers else (),
+        openers=tuple(file.openers) if entry.openers else (),
     )
 
 
@@ -84,7 +195,7 @@ def _fill(template: str, row: Row) -> str:
             raise ValueError(f"the row {row} has no value for {match[0]}")
         return f"({row[match[1]]})"
 
-    pattern = re.sub(r"\{(\w+)\}", value, template)
+    pattern = unicodedata.normalize("NFC", re.sub(r"\{(\w+)\}", value, template))
     try:
         parse(pattern)
     except ValueError as error:

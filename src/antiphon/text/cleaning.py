@@ -9,11 +9,21 @@ MAX_WORDS = 50
 SENTENCE_END = re.compile(r"(?:(?<=[.!?।॥])|(?<=[.!?।॥][\"'”)]))\s+")
 
 _REMOVED = {
-    "reasoning": r"(?is)<(think|thinking|reasoning|scratchpad)>.*?(?:</\1>|$)",
+    "reasoning": r"(?is)<(think|thinking|reasoning|scratchpad)>.*?(?:</\1>|$)|\A(?:(?!<think>).)*</think>",
     "prompts": r"(?is)<<SYS>>.*?(?:<</SYS>>|$)|<system>.*?(?:</system>|$)|<\|\w+\|>|\[/?INST\]",
     "code": r"(?s)```.*?(?:```|$)",
     "links": r"!\[[^\]\[]*\]\([^()]*\)|(?<=\])\([^()\s]*\)|https?://\S+",
-    "markup": r"(?m)</?[a-zA-Z][^<>]*>|^ *(?:#+|[-*•>]|\d+[.)]) +(?=\S)|\*+(?=\S)(?<!\d\*)|(?<=\S)\*+(?!\d)|__+|`|~~|[\[\]]",
+    "markup": "(?m)"
+    + "|".join(
+        [
+            r"</?[a-zA-Z][^<>]*>",
+            r"^ *(?:#+|[*•>]) +(?=\S)",
+            # A number or a dash starts a list only if there are more lines: "7. Yes!" is an answer.
+            r"(?:(?<=\n) *|\A(?=.*\n+ *(?:-|\d+[.)]) ))(?:-|\d+[.)]) +(?=\S)",
+            r"\*+(?=\S)(?<!\d\*)|(?<=\S)\*+(?!\d)",  # not the sign for times
+            r"__+|`|~~|[\[\]]",
+        ]
+    ),
     "emoji": "[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f]+",
 }
 

@@ -1,5 +1,6 @@
 """Words, in the form in which two texts are compared."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -17,3 +18,9 @@ def words_of(text: str) -> tuple[str, ...]:
     text = text.replace("'", "").replace("\N{RIGHT SINGLE QUOTATION MARK}", "")
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text)
     return tuple(_SPELLINGS.get(word, word) for word in spaced.split())
+
+
+def plain(text: str) -> str:
+    """Without letter case or the marks that are not spoken. `2+2` and `2-2` stay apart."""
+    text = re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", text.casefold())
+    return " ".join(re.sub(r'[?!;"“”।॥]|[.,:](?!\d)', " ", text).split())
