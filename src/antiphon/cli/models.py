@@ -1,5 +1,6 @@
 """Commands that make or describe a model."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,14 +12,28 @@ app = typer.Typer()
 
 @app.command()
 def init(
-    preset: Annotated[str, typer.Argument(help="Such as dauys-v0.2 or dauys-tiny.")],
+    preset: Annotated[str, typer.Argument(help="Such as dauys-v0.2 or moshi-tiny.")],
     output: Output,
+    tokenizer: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For Moshi: a SentencePiece model, or else a built-in."),
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Write an untrained model."""
     from antiphon.models.weights import initialise
 
-    initialise(preset, output, seed)
+    initialise(preset, output, seed, tokenizer)
+    print(output)
+
+
+@app.command()
+def export(model: ModelArgument, output: Output) -> None:
+    """Write a Moshi model as Kyutai's `moshi` package reads it, with any adapter merged."""
+    from antiphon.models.folder import ModelFolder
+    from antiphon.models.moshi.export import export_model
+
+    export_model(ModelFolder.open(model), output)
     print(output)
 
 

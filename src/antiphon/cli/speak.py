@@ -20,7 +20,8 @@ def reply(
 ) -> None:
     """Audio in, conversation out: a stereo WAV, left the agent and right the user.
 
-    With several inputs, the output is a folder that gets <stem>.wav for each.
+    With several inputs, the output is a folder that gets <stem>.wav for each. A model
+    with a text stream also writes its timed words, to <stem>.words.json.
     """
     from antiphon.engine.model import load
     from antiphon.engine.reply import output_paths, reply_to_files

@@ -1,8 +1,9 @@
 """The frame loop: encode what was heard, step the model, decode what it says."""
 
+import codecs
 import copy
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class Spoken(NamedTuple):
     samples: Samples  # [frames, 1920]
     tokens: NDArray[np.int64]  # [frames, streams]: 8 codebooks, then text if the model has it
     text: str = ""  # whole characters of the model's text stream, if it has one
+    text_by_frame: tuple[str, ...] = ()  # the same, under the frame that completes each character
 
 
 @dataclass
@@ -31,13 +33,28 @@ class _Caller:
     temperature: NDArray[np.float32]  # [streams]
     top_k: NDArray[np.int64]
     forced: list[NDArray[np.int64]] = field(default_factory=list)  # for the coming frames
+    unfinished: bytes = b""  # the beginning of a character
+
+    def write(self, spelling: bytes) -> str:
+        """Bytes that can never be part of a character are dropped."""
+        waiting = self.unfinished + spelling
+        text, used = codecs.utf_8_decode(waiting, "ignore", False)
+        self.unfinished = waiting[used:]
+        return text
 
 
 class Engine:
     """Up to `capacity` calls, each in its own row. It is used from one thread at a time."""
 
-    def __init__(self, mimi: Mimi, network: Program, streams: int, capacity: int) -> None:
-        self.capacity, self._streams = capacity, streams
+    def __init__(
+        self,
+        mimi: Mimi,
+        network: Program,
+        streams: int,
+        capacity: int,
+        spellings: Sequence[bytes] = (),  # of the text tokens, for a model that has text
+    ) -> None:
+        self.capacity, self._streams, self._spellings = capacity, streams, spellings
         self._stages = [program.rows(capacity) for program in (mimi.encoder, network, mimi.decoder)]
         self._callers: dict[int, _Caller] = {}
         self.seconds = {"encode": 0.0, "model": 0.0, "decode": 0.0}  # spent so far
@@ -81,7 +98,10 @@ class Engine:
         spoken: dict[int, Spoken] = {}
         for rows in _neighbours(sorted(heard)):
             samples, tokens = self._advance(rows, np.stack([heard[row] for row in rows]))
-            spoken |= {row: Spoken(samples[i], tokens[i]) for i, row in enumerate(rows)}
+            for row, sound, chosen in zip(rows, samples, tokens, strict=True):
+                write = self._callers[row].write
+                texts = tuple(write(self._spellings[x]) for x in chosen[:, CODEBOOKS:].ravel())
+                spoken[row] = Spoken(sound, chosen, "".join(texts), texts)
         return spoken
 
     def _advance(self, rows: list[int], heard: Samples) -> tuple[Samples, NDArray[np.int64]]:

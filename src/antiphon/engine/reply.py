@@ -1,21 +1,26 @@
 """Play recordings to a model, and write down both sides."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 from antiphon.audio import FRAME, RATE, Samples, levels, read_blocks, rechunk, wav_writer
 from antiphon.codec.constants import MAX_FRAMES
+from antiphon.conversation import Word
 from antiphon.engine.model import Call, Model
 from antiphon.errors import AudioError, OutputError
+from antiphon.files import write_text
 from antiphon.progress import progress, say
 
 SPEECH_LEVEL = -45.0  # dB: the decoder's silence is near -70, and speech near -23
 QUIET_FRAMES = 24  # after the input, this much silence means that the agent has finished
 MAX_RUN_ON_FRAMES = 384  # 31 s: some models never finish
 RUN_ON_STEP = 8
+WORDS_SUFFIX, WORDS_VERSION = ".words.json", 1
 
 
 def converse(call: Call, heard: Iterable[Samples], run_on: bool = True) -> Iterator[Samples]:
@@ -55,10 +60,13 @@ def reply_to_files(
             with wav_writer(target, channels=2) as write:
                 model = model or load()
                 heard = (block.mean(axis=1) for block in read_blocks(source))
+                call = model.call(seed)
                 with progress(source.name, seconds) as advance:
-                    for block in converse(model.call(seed), heard):
+                    for block in converse(call, heard):
                         write(block)
                         advance(len(block) / RATE)
+            if model.spellings:
+                _write_words(target.with_suffix(WORDS_SUFFIX), call.words)
             print(target)
         except (AudioError, OutputError) as error:
             say(f"error: {error}")
@@ -66,8 +74,17 @@ def reply_to_files(
     return failures
 
 
+def _write_words(path: Path, words: list[Word]) -> None:
+    values = {
+        "format_version": WORDS_VERSION,
+        "text": " ".join(word.text for word in words),
+        "words": [asdict(word) for word in words],
+    }
+    write_text(path, json.dumps(values, indent=2, ensure_ascii=False) + "\n")
+
+
 def output_paths(inputs: Sequence[Path], output: Path) -> list[Path]:
-    """Where each reply goes. Inputs that share a stem get `<stem>.wav`, `<stem>-2.wav` and so on."""
+    """Where each reply goes. Inputs that share a stem get `<stem>.wav`, `<stem>-2.wav`, ..."""
     if len(inputs) == 1 and not output.is_dir():
         targets = [output]
     elif output.exists() and not output.is_dir():

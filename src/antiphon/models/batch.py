@@ -1,7 +1,7 @@
 """Conversations as tensors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from torch import Tensor
 from antiphon.codec.constants import FEATURES
 from antiphon.conversation import Conversation
 from antiphon.errors import CorpusError
+from antiphon.text.placement import TextStream
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Batch:
 
     conversations: Sequence[Conversation]
     device: torch.device | None = None
+    _texts: dict[TextStream, Tensor] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.conversations)
@@ -56,6 +58,13 @@ class Batch:
     @cached_property
     def user_scored(self) -> Tensor:
         return self.stack([c.user.scored for c in self.conversations])
+
+    def text(self, stream: TextStream) -> Tensor:
+        """The agent's text tokens."""
+        if stream not in self._texts:
+            rows = [stream.tokens(c.agent) for c in self.conversations]
+            self._texts[stream] = self.stack(rows, stream.pad)
+        return self._texts[stream]
 
     def features(self, needed: bool = True) -> Tensor:
         """The user's ear features; without frames for a model that does not read them."""

@@ -1,10 +1,10 @@
 """What a model folder's config.json holds. Reading it needs no PyTorch."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from antiphon.codec.constants import CODEBOOKS
 from antiphon.schema import Schema
@@ -85,7 +85,58 @@ class DauysConfig(Schema):
         return CODEBOOKS
 
 
-NetworkConfig = DauysConfig
+class LoraConfig(Schema):
+    rank: int = Field(128, ge=1, le=65_536)
+    scaling: float = Field(2.0, gt=0)  # as in Kyutai's code, not divided by the rank
+
+
+class MoshiConfig(Schema):
+    """The defaults are Moshiko."""
+
+    family: Literal["moshi"] = "moshi"
+    width: int = Field(4096, gt=0, le=1_000_000)
+    blocks: int = Field(32, ge=1, le=256)
+    heads: int = Field(32, gt=0)
+    hidden: int = Field(11_264, gt=0, le=1_000_000)
+    context: int = Field(3000, gt=0, le=100_000)  # frames
+    rotary_base: float = Field(10_000.0, gt=1)
+    depth: DepthConfig = DepthConfig(width=1024, blocks=6, heads=16, hidden=2816)
+    pieces: int = Field(32_000, gt=0, le=10_000_000)  # of text
+    new_pieces: int = Field(0, ge=0)  # the last ones, added by `vocab extend`
+    pad: int = Field(3, ge=0)
+    end_of_pad: int = Field(0, ge=0)
+    lora: LoraConfig | None = None
+
+    @model_validator(mode="after")
+    def _sizes_agree(self) -> Self:
+        if self.width % (2 * self.heads) or self.depth.width % self.depth.heads:
+            raise ValueError("each width must be an even multiple of its number of heads")
+        if max(self.new_pieces, self.pad, self.end_of_pad) >= self.pieces:
+            raise ValueError("new_pieces, pad and end_of_pad must be less than pieces")
+        return self
+
+    @property
+    def streams(self) -> int:
+        """Tokens made each frame: the codebooks, then text."""
+        return CODEBOOKS + 1
+
+
+def _family(network: Any) -> str:
+    named = network.get("family") if isinstance(network, dict) else getattr(network, "family", None)
+    return str(named or "dauys")
+
+
+NetworkConfig = Annotated[
+    Annotated[DauysConfig, Tag("dauys")] | Annotated[MoshiConfig, Tag("moshi")],
+    Discriminator(_family),
+]
+
+
+class Base(Schema):
+    """The model that an adapter changes."""
+
+    model: str  # a folder or a repository
+    weights: str  # their hash
 
 
 class ModelConfig(Schema):
@@ -94,6 +145,13 @@ class ModelConfig(Schema):
     sampling: Sampling = Sampling()
     codec: str | None = None  # fingerprint of the codec it was trained with
     prompts: dict[str, list[str]] = {}  # things to ask, by topic
+    base: Base | None = None
+
+    @model_validator(mode="after")
+    def _only_adapters_have_a_base(self) -> Self:
+        if self.base and not (isinstance(self.network, MoshiConfig) and self.network.lora):
+            raise ValueError("only a network with `lora` has a base")
+        return self
 
 
 _SMALL_TOWER = TowerConfig(width=256, layout="MMCM", d_state=32, heads=4, window=64, hidden=512)
@@ -124,6 +182,31 @@ PRESETS: dict[str, NetworkConfig] = {
         embedding=16,
         ear=EarConfig(width=32, blocks=1, d_state=8),
         tower=TowerConfig(width=64, layout="MC", d_state=8, heads=2, window=16, hidden=64),
+        depth=DepthConfig(width=32, blocks=1, heads=2, hidden=64),
+    ),
+    # A new Moshi takes its number of pieces from its tokenizer.
+    "moshi-7b": MoshiConfig(),
+    "moshi-300m": MoshiConfig(
+        width=1024,
+        blocks=14,
+        heads=8,
+        hidden=2816,
+        depth=DepthConfig(width=256, blocks=3, heads=4, hidden=704),
+    ),
+    "moshi-small": MoshiConfig(
+        width=128,
+        blocks=3,
+        heads=4,
+        hidden=384,
+        context=250,
+        depth=DepthConfig(width=64, blocks=1, heads=2, hidden=128),
+    ),
+    "moshi-tiny": MoshiConfig(
+        width=64,
+        blocks=2,
+        heads=2,
+        hidden=128,
+        context=64,
         depth=DepthConfig(width=32, blocks=1, heads=2, hidden=64),
     ),
 }

@@ -27,17 +27,27 @@ class Draw(NamedTuple):
 
     def token(self, logits: Tensor, stream: int) -> Tensor:
         """[batch, 1, vocabulary] -> [batch, 1]"""
-        noise, temperature, top_k, forced = (part[:, stream : stream + 1] for part in self)
+        return self.unless_forced(self.sample(logits, stream), stream)
+
+    def unless_forced(self, token: Tensor, stream: int) -> Tensor:
+        forced = self.forced[:, stream : stream + 1]
+        return torch.where(forced >= 0, forced, token)
+
+    def sample(self, logits: Tensor, stream: int) -> Tensor:
+        noise, temperature, top_k, _ = (part[:, stream : stream + 1] for part in self)
         best, tokens = logits[:, 0].float().topk(min(MAX_TOP_K, logits.shape[-1]))
         weights = ((best - best[:, :1]) / temperature.clamp(min=1e-6)).exp()
         allowed = torch.arange(best.shape[1], device=best.device) < top_k
         running = (weights * allowed).cumsum(dim=1)
         rank = (running < noise * running[:, -1:]).sum(dim=1, keepdim=True)
-        return torch.where(forced >= 0, forced, tokens.gather(1, rank))
+        return tokens.gather(1, rank)
 
 
 class DuplexModel(nn.Module, ABC):
     """Agent frame t depends on both channels before t, and on nothing later.
+
+    Moshi's codebooks 1 to 7 are the exception: they are made one frame late, so they also depend
+    on the user's frame t. Its live calls play each frame 80 ms later than `score` places it.
 
     A state is nested tuples of tensors, batch first, and all zeros at the start of a call. So
     rows can be reset, copied or skipped without knowing the family.
@@ -59,7 +69,7 @@ class DuplexModel(nn.Module, ABC):
         """Negative log-likelihoods [batch, frames, streams] in undelayed time, and the next state.
 
         Without a state the batch starts afresh and no state is returned. With `first_only`
-        only the first codebook is scored.
+        there is one column: the first codebook, plus the text that it is conditioned on, if any.
         """
 
     @abstractmethod
@@ -73,6 +83,15 @@ class DuplexModel(nn.Module, ABC):
     @abstractmethod
     def blocks(self) -> list[nn.Module]:
         """The repeated layers: the units of sharding and of activation checkpointing."""
+
+    def _count_by(self, parts: dict[str, tuple[str, ...]]) -> dict[str, int]:
+        """Each parameter counts in the first part that has a beginning of its name."""
+        counts = dict.fromkeys(parts, 0)
+        for name, parameter in self.named_parameters():
+            counts[next(part for part in parts if name.startswith(parts[part]))] += (
+                parameter.numel()
+            )
+        return counts
 
     def forward(self, *inputs: Any) -> tuple[Tensor, Any]:
         """`step` with flat arguments, as the engine and the exporter call it."""

@@ -16,12 +16,13 @@ from antiphon.training.corpus_source import CorpusSource
 from antiphon.training.data import Mixture, Source
 from antiphon.training.dauys import DauysFamily
 from antiphon.training.family import Family
+from antiphon.training.moshi import MoshiFamily
 from antiphon.training.recipe import CorpusData, Recipe, ScriptData, locate
 from antiphon.training.script_source import ScriptSource
 from antiphon.training.world import World
 from antiphon.workers import cores
 
-FAMILIES: dict[str, type[Family]] = {"dauys": DauysFamily}
+FAMILIES: dict[str, type[Family]] = {"dauys": DauysFamily, "moshi": MoshiFamily}
 
 
 @dataclass(frozen=True)
