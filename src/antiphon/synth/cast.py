@@ -30,7 +30,11 @@ USER_VOICES: dict[Split, dict[str, str]] = {
         "flite": "slt rms awb kal16",
         "espeak": "m1 m3 m7 f2 f4 klatt2 en-gb-scotland+m2 en-gb-x-rp+f3 en-029+m4 en-gb+f5",
     },
-    "dev": {"kokoro": "af_sarah am_michael bf_isabella bm_lewis", "piper": "en_US-kristin-medium"},
+    "dev": {
+        "kokoro": "af_sarah am_michael bf_isabella bm_lewis",
+        "piper": "en_US-kristin-medium",
+        "espeak": "m5 f1",
+    },
     "test": {
         "kokoro": "af_nicole af_sky am_liam am_puck bf_emma bm_george",
         "piper": "en_GB-cori-high",
@@ -46,7 +50,7 @@ def user_voices(split: Split, engine: str, language: str) -> list[str]:
         return names
     if (split, engine) == ("test", "kokoro"):
         return names + HINDI_TEST_VOICES
-    return [] if engine == "flite" else names
+    return [] if engine == "flite" else [name for name in names if "+" not in name]  # no accents
 
 
 def agent_voice(language: str, chosen: Sequence[str] = ()) -> str:
