@@ -6,6 +6,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ TABLES = (".csv", ".tsv", *SPREADSHEETS)
 JSON_LINES = (".jsonl", ".ndjson")
 MAX_BYTES = 2_000_000_000
 HEADER_WITHIN = 20  # rows
+_UNCLOSED = "\0"  # stands for the cells of a row that cannot be told apart
 
 Columns = Mapping[str, Sequence[str]]  # each column, and the other names that it goes by
 Lines = Iterator[tuple[int, list[str]]]
@@ -90,7 +92,13 @@ def _readings(path: Path, failure: type[AntiphonError]) -> Iterator[Lines]:
     if path.suffix.lower() in SPREADSHEETS:
         book = CalamineWorkbook.from_path(path)
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            has_merges = path.suffix.lower() != ".ods"  # that the library can read
+            sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+            rows = sheet.to_python(skip_empty_area=False)
+            # One answer merged down beside several questions belongs to each of them.
+            for (top, column), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
+                for row in rows[top + 1 : bottom + 1]:
+                    row[column : column + 1] = rows[top][column : column + 1]
             yield _filled((line, map(_as_typed, row)) for line, row in enumerate(rows, 1))
     else:
         text = read_text(path, failure)
@@ -104,10 +112,17 @@ def _split(text: str, separator: str) -> Lines:
         for line, content in enumerate(text.split("\n"), 1):
             yield line, [_unquoted(cell.strip()) for cell in content.split("\t")]
         return
-    reader, line = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 1
-    for cells in reader:
-        yield line, cells
-        line = reader.line_num + 1
+    lines, done = io.StringIO(text + "\n").readlines(), 0
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    while done < len(lines):
+        try:
+            reader = read((lines[n] for n in range(done, len(lines))), strict=True)
+            cells, used = next(reader), reader.line_num
+        except csv.Error:  # a stray quotation mark must not swallow the rows below it
+            cells, used = next(read([lines[done]])), 1
+            cells = [_UNCLOSED] if cells[-1].endswith("\n") else cells
+        yield done + 1, cells
+        done += used
 
 
 def _unquoted(cell: str) -> str:
@@ -133,6 +148,9 @@ def _rows(lines: Lines, found: list[str | None], columns: list[str]) -> Iterator
     for line, cells in lines:
         values = dict.fromkeys(columns, "")
         values |= {name: cell for name, cell in zip(found, cells, strict=False) if name}
+        if cells == [_UNCLOSED]:
+            yield Row(line, values, "a quotation mark is never closed")
+            continue
         if all(_header_name(cell) == name for name, cell in values.items() if cell):
             continue  # the header again, or nothing in any column that is read
         problem = "more cells than the header has; put quotation marks around text with commas"

@@ -142,7 +142,7 @@ def inspect(
     from antiphon.text.tokenizer import Tokenizer
 
     opened = Corpus.open(corpus)
-    facts = inspect_corpus(opened, Tokenizer(tokenizer) if tokenizer else None)
+    facts = inspect_corpus(opened, Tokenizer.read(tokenizer) if tokenizer else None)
     if html:
         write_page(opened, facts, html)
     _report(facts, as_json)

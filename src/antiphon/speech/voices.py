@@ -79,8 +79,13 @@ def flite(name: str, text: str, language: str, speed: float) -> Samples:
 
 
 def festival(name: str, text: str, language: str, speed: float) -> Samples:
-    stretch = f"(Parameter.set 'Duration_Stretch {1 / speed:.3f})"
-    return _run(["text2wave", "-eval", f"(begin (voice_{name}) {stretch})", "-o", "{out}"], text)
+    """`hindi_NSK_diphone`. The Indian voices choose no intonation, and fail without one."""
+    setup = (
+        f"(begin (Parameter.set 'Int_Method 'DuffInt) (Parameter.set 'Duration_Stretch 1) "
+        f"(voice_{name}) (Parameter.set 'Duration_Stretch "
+        f"(/ (Parameter.get 'Duration_Stretch) {speed:.3f})))"
+    )
+    return _run(["text2wave", "-eval", setup, "-o", "{out}"], text)
 
 
 def command(name: str, text: str, language: str, speed: float) -> Samples:

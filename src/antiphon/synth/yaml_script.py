@@ -115,12 +115,12 @@ def read_yaml_script(path: Path) -> Script:
             questions.append(_question(file, "outside", outside, outside, {}, declined=True))
 
     script = Script(tuple(questions), tuple(dialogues))
-    answers: dict[str, str] = {}
+    seen: dict[str, Question] = {}
     for question in script.exchanges:
-        if (first := answers.setdefault(question.id, question.answer)) != question.answer:
+        if (first := seen.setdefault(question.id, question)) is not question:
             raise ScriptError(
-                f"{path}, '{question.topic}': '{question.example}' has two answers, "
-                f"'{first}' and '{question.answer}'; keep one"
+                f"{path}, '{question.topic}': '{question.example}' is there twice, answered "
+                f"'{first.answer}' and '{question.answer}'; the first `ask` must tell rows apart"
             )
     return script
 
@@ -166,7 +166,7 @@ def _question(
         for index, template in enumerate(patterns)
     )
     slots = {s: realise(_fill(value, {})) for s, value in row.items() if s != "answer"}
-    asked = [slots[s] for s in slots if f"{{{s}}}" in exchange.ask[0] or s in entry.slots]
+    asked = [slots[s] for s in slots if f"{{{s}}}" in exchange.ask[0]]
     answer, keywords = file.decline, ()
     if not declined:
         answer = realise(_fill(row.get("answer", exchange.answer), row))

@@ -9,7 +9,8 @@ MAX_WORDS = 50
 SENTENCE_END = re.compile(r"(?:(?<=[.!?।॥])|(?<=[.!?।॥][\"'”)]))\s+")
 
 _REMOVED = {
-    "reasoning": r"(?is)<(think|thinking|reasoning|scratchpad)>.*?(?:</\1>|$)|\A(?:(?!<think>).)*</think>",
+    "reasoning": r"(?is)<(think|thinking|reasoning|scratchpad)>.*?(?:</\1>|$)"
+    r"|\A(?:(?!<think>).)*</think>",  # the opening tag may have been in the prompt
     "prompts": r"(?is)<<SYS>>.*?(?:<</SYS>>|$)|<system>.*?(?:</system>|$)|<\|\w+\|>|\[/?INST\]",
     "code": r"(?s)```.*?(?:```|$)",
     "links": r"!\[[^\]\[]*\]\([^()]*\)|(?<=\])\([^()\s]*\)|https?://\S+",
