@@ -11,6 +11,7 @@ from antiphon.cli.options import AsJson, ModelArgument, Output, print_json, prin
 
 app = typer.Typer(help="Extend and examine a text vocabulary.", no_args_is_help=True)
 MAX_PIECES = 1_000_000
+CHECKED_ROWS = 5000  # conversations that lateness is measured on
 Texts = typer.Option("--text", metavar="FILE...", help="UTF-8 text to learn pieces from.")
 
 
@@ -113,7 +114,7 @@ def show(
         raise typer.BadParameter(f"{corpus} has no conversation {index}", param_hint="--index")
     print(f"{chosen.id} ({chosen.language})")
     print_table(["Frame", "Seconds", "Id", "Token", "Word that starts"], stream.table(chosen.agent))
-    for language, lateness in stream.lateness(opened.conversations()).items():
+    for language, lateness in stream.lateness(islice(opened.conversations(), CHECKED_ROWS)).items():
         print(f"{language}: {lateness}")
         if lateness.problem:
             print(f"{language}: {lateness.problem}; add pieces with `antiphon vocab extend`")

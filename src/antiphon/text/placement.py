@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, groupby, islice, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,6 @@ UNTRANSCRIBED = -1  # speech whose words are not known: no input and no loss, as
 LATE_SECONDS = 0.5
 MAX_LATE_SHARE = 0.1
 MAX_UNKNOWN_SHARE = 0.01
-CHECKED_ROWS = 5000  # conversations that lateness is measured on
 
 
 class PlacedWord(NamedTuple):
@@ -32,7 +31,6 @@ class PlacedWord(NamedTuple):
 class Lateness:
     """How far a language's text runs behind its speech. Times are in seconds."""
 
-    words: int
     tokens_per_word: float
     median: float
     p90: float
@@ -42,7 +40,7 @@ class Lateness:
 
     def __str__(self) -> str:
         return (
-            f"{self.words:,} words at {self.tokens_per_word:.2f} tokens a word; text runs late by "
+            f"{self.tokens_per_word:.2f} tokens a word; text runs late by "
             f"{self.median:.2f} s (median), {self.p90:.2f} s (p90), {self.worst:.2f} s (worst)"
         )
 
@@ -114,7 +112,7 @@ class TextStream:
     def lateness(self, conversations: Iterable[Conversation]) -> dict[str, Lateness]:
         """For each language in which the agent says any words."""
         unknown, rows = self.tokenizer.unknown, defaultdict(list)
-        for conversation in islice(conversations, CHECKED_ROWS):
+        for conversation in conversations:
             for _, tokens, _, late in self.place(conversation.agent):
                 rows[conversation.language].append((len(tokens), late, unknown in tokens))
         return {language: _summary(*np.array(rows[language]).T) for language in sorted(rows)}
@@ -126,7 +124,7 @@ def _summary(
     seconds = late / FRAME_RATE
     median, p90, worst = map(float, np.quantile(seconds, [0.5, 0.9, 1]))
     shares = float(np.mean(seconds > LATE_SECONDS)), float(unknown.mean())
-    return Lateness(len(tokens), float(tokens.mean()), median, p90, worst, *shares)
+    return Lateness(float(tokens.mean()), median, p90, worst, *shares)
 
 
 def _timed(turn: Turn) -> Iterable[Word]:

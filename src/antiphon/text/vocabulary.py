@@ -151,9 +151,13 @@ def _new_characters(words: Words) -> set[str]:
 def _train(words: Words, size: int, **options: Any) -> Any:
     """From counts, so that time and memory follow the number of different words."""
     written, common = io.BytesIO(), sorted(words.most_common(MAX_WORDS))
+    # Only what occurs in two different words can become a piece, so a repeated word gets a twin.
+    rows = [(word, max(n - 1, 1)) for word, n in common] + [
+        (f"{w}.", 1) for w, n in common if n > 1
+    ]
     try:
         SentencePieceTrainer.train(
-            sentence_iterator=(f"{word}\t{n}" for word, n in common),
+            sentence_iterator=(f"{word}\t{n}" for word, n in rows),
             input_format="tsv",
             model_writer=written,
             vocab_size=size,

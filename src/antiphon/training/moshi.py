@@ -1,6 +1,7 @@
 """Moshi in a run: full fine-tuning, or LoRA on a model that stays as it is."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -22,6 +23,8 @@ from antiphon.text.tokenizer import BUILT_IN, Tokenizer
 from antiphon.training.data import Mixture
 from antiphon.training.family import HEADS, Family, Weights, network_weights, settings
 from antiphon.training.recipe import Stage, locate
+
+CHECKED_LANES, CHECKED_POSITIONS = 64, 8  # rows from all over a source, for how late its text runs
 
 
 class MoshiOptions(Schema):
@@ -62,7 +65,9 @@ class MoshiFamily(Family):
         stream = TextStream(self.tokenizer, self.moshi.pad, self.moshi.end_of_pad)
         for name in sorted(mixture.sources.keys() - self._checked):
             self._checked.add(name)
-            by_language = stream.lateness(mixture.sources[name].conversations(mixture.stage.frames))
+            read = mixture.sources[name].reader(mixture.stage.frames, CHECKED_LANES, 0)
+            places = product(range(CHECKED_LANES), range(CHECKED_POSITIONS))
+            by_language = stream.lateness(read(*place).conversation for place in places)
             if not by_language:
                 raise TrainingError(
                     f"data '{name}': the agent has no words, and Moshi learns to speak through "
