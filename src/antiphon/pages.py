@@ -17,6 +17,7 @@ h2 { margin-top: 2.2rem } figure { margin: 0 } figcaption { font-weight: 600 }
 table { border-collapse: collapse; margin: .5rem 0 } audio { width: 100%; min-width: 14rem }
 th, td { padding: .25rem .9rem .25rem 0; text-align: left; border-bottom: 1px solid #8884 }
 .grid { display: grid; gap: 1.2rem; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)) }
+summary { cursor: pointer; opacity: .8 } td { font-variant-numeric: tabular-nums }
 svg { width: 100%; font-size: 10px; fill: currentColor } small { opacity: .8 }
 """
 
@@ -33,6 +34,14 @@ def page(title: str, body: str) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>{body}</html>"
     )
+
+
+def heading(text: str) -> Html:
+    return Html(f"<h2>{escape(text)}</h2>")
+
+
+def paragraph(text: str) -> Html:
+    return Html(f"<p>{escape(text)}</p>")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
@@ -77,4 +86,30 @@ def line_chart(title: str, series: Mapping[str, Sequence[tuple[float, float]]]) 
         f'<g text-anchor="end"><text x="42" y="14">{high:.3g}</text>'
         f'<text x="42" y="140">{low:.3g}</text><text x="314" y="153">{right:g}</text></g>'
         f'<text x="46" y="153">{left:g}</text></svg><small>{" · ".join(legend)}</small></figure>'
+    )
+
+
+def interval_chart(
+    title: str, points: Mapping[str, tuple[float, float | None, float | None]], style: str
+) -> Html:
+    """A dot and a bar for each (value, low, high), on an axis that includes zero."""
+    numbers = [0.0, *(x for point in points.values() for x in point if x is not None)]
+    left, right, bottom = min(numbers), max(numbers), 16 * len(points) + 4
+
+    def across(x: float) -> str:
+        return f"{136 + 176 * (x - left) / (right - left or 1):.1f}"
+
+    marks = []
+    for index, (name, (value, low, high)) in enumerate(points.items()):
+        y, short = 16 * index + 10, name if len(name) < 26 else name[:24] + "…"
+        marks.append(f'<text x="128" y="{y + 3}" text-anchor="end">{escape(short)}</text>')
+        if low is not None and high is not None:
+            marks.append(f'<path d="M{across(low)} {y}H{across(high)}" stroke="{COLOURS[0]}"/>')
+        marks.append(f'<circle cx="{across(value)}" cy="{y}" r="3" fill="{COLOURS[0]}"/>')
+    return Html(
+        f"<figure><figcaption>{escape(title)}</figcaption>"
+        f'<svg viewBox="0 0 320 {bottom + 16}" role="img">'
+        f'<path d="M{across(0)} 0V{bottom}M136 {bottom}H312" fill="none" stroke="#888"/>'
+        f'{"".join(marks)}<text x="136" y="{bottom + 13}">{left:{style}}</text>'
+        f'<text x="312" y="{bottom + 13}" text-anchor="end">{right:{style}}</text></svg></figure>'
     )

@@ -1,12 +1,14 @@
-"""The report of an exam: its sets of items, their scores, and a page to listen to."""
+"""Whether a model knows a script's answers: by likelihood, and aloud."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from antiphon.audio import Samples
+import numpy as np
+
 from antiphon.bench.exam import (
     Condition,
     Item,
@@ -17,69 +19,163 @@ from antiphon.bench.exam import (
     synthetic_items,
     unprompted_speech,
 )
+from antiphon.bench.probes import facts, pair_items, recall_items
+from antiphon.bench.ranking import measure_ranking, tables
+from antiphon.bench.report import Case, Report
 from antiphon.bench.statistics import share
-from antiphon.engine.model import Model
-from antiphon.files import write_text
-from antiphon.pages import page, player, table
+from antiphon.bench.subject import ALL, Subject
+from antiphon.errors import ScriptError, SettingError
+from antiphon.files import digest
 from antiphon.progress import say
-from antiphon.synth.answers import play_back, voice_answers
-from antiphon.synth.script import Script, Split
+from antiphon.synth.answers import Answer, play_back, voice_answers
+from antiphon.synth.script import Question, Script, Split
 from antiphon.workers import cores
 
+PARTS = "ranking", "exam", "language", "recall"
 NOISE_LEVELS = (-60.0, -50.0, -40.0, -30.0)  # dB relative to full scale
-HEADER = "Set", "Items", "Right", "95% interval", "Early", "Declined", "Median gap", "Judge's own"
+RECALL_WAITS = 3.0, 20.0  # seconds of silence between the model's acknowledgement and the question
 
 
-def item_sets(
-    script: Script, split: Split, engines: Sequence[str], count: int, digits: Path | None, seed: int
-) -> dict[str, list[Item]]:
-    sets = {
-        engine: synthetic_items(script, split, engine, count, seed, known=True, workers=cores())
-        for engine in engines
+@dataclass(frozen=True)
+class Paper:
+    """What is asked, and how."""
+
+    script: Script
+    split: Split = "test"
+    engines: Sequence[str] = ("kokoro", "piper")
+    items: int = 300  # for each engine
+    digits: Path | None = None
+    conditions: Sequence[Condition] = ("clean",)
+    new: Script | None = None  # concepts that the model was not taught
+    probes: Script | None = None  # minimal pairs and facts, if not the script's own
+    probe_items: int = 120
+    agent_voices: Sequence[str] = ()
+
+    def sets(self, script: Script, seed: int) -> dict[str, list[Item]]:
+        sets = {
+            engine: synthetic_items(script, self.split, engine, self.items, seed, True, cores())
+            for engine in self.engines
+        }
+        if self.digits and script is self.script:
+            sets["digits"] = digit_items(script, self.digits)
+        return sets
+
+    def takes(self, questions: Iterable[Question]) -> dict[str, Answer]:
+        return voice_answers(Script(tuple(questions)), cores(), self.agent_voices)
+
+
+def measure_answers(
+    subject: Subject, paper: Paper, report: Report, parts: Sequence[str] = PARTS
+) -> None:
+    if not paper.engines and not paper.digits:
+        raise SettingError("there is nothing to ask: name an engine, or a folder of digits")
+    probes = paper.probes or paper.script
+    if not paper.script.known and not facts(probes):
+        raise ScriptError("the script has no lone questions, and no facts to recall")
+    asks = bool(paper.script.known) and bool(set(parts) - {"recall"})
+    sets = paper.sets(paper.script, report.seed) if asks else {}
+    asked = {name: [(i.name, i.voice, i.question.answer) for i in s] for name, s in sets.items()}
+    others = [
+        script and [(q.id, q.answer) for q in script.exchanges] for script in (paper.new, probes)
+    ]
+    report.data["answers"] = {
+        "identity": digest(asked, others, paper.split, paper.probe_items, [*paper.agent_voices]),
+        "split": paper.split,
+        "items": {name: len(items) for name, items in sets.items()},
     }
-    return sets | ({"digits": digit_items(script, digits)} if digits else {})
+    if "ranking" in parts:
+        _rank(subject, paper, sets, report)
+    if "recall" in parts:
+        _recall(subject, paper, report)
+    if sets and {"exam", "language"} & set(parts):
+        _examine(subject, paper, sets, report, detect="language" in parts)
 
 
-def examine(
-    model: Model,
-    script: Script,
-    sets: dict[str, list[Item]],
-    conditions: Sequence[Condition],
-    seed: int,
-    html: Path | None = None,
-) -> dict[str, Any]:
-    judge = Judge(script)
-    references = voice_answers(script, cores())
-    transcripts = judge.hear([play_back(model.mimi, take) for take in references.values()])
-    heard_as = dict(zip(references, transcripts, strict=True))
+def _rank(subject: Subject, paper: Paper, sets: dict[str, list[Item]], report: Report) -> None:
+    probes, seed = paper.probes or paper.script, report.seed
+    work = [
+        (name, [item for item in items if not item.question.pair], paper.script.known)
+        for name, items in sets.items()
+    ]
+    if paper.new:
+        fresh = paper.sets(paper.new, seed).items()
+        work += [(f"{name}, new concepts", items, paper.new.known) for name, items in fresh]
+    for engine in paper.engines[:1]:
+        pairs = pair_items(probes, paper.split, engine, paper.probe_items, seed)
+        work.append(("minimal pairs", pairs, probes.known))
+    for name, items, known in work:
+        topics = {item.question.topic for item in items}
+        questions = [question for question in known if question.topic in topics]
+        takes = {text: take.codes for text, take in paper.takes(questions).items()}
+        measure_ranking(subject, name, items, questions, takes, report)
 
-    scores: dict[str, Any] = {}
-    mistakes: list[tuple[str, Outcome, Samples]] = []
-    for condition in conditions:
+    ranking, _ = tables(report)
+    for row in ("word order, within the pair", "negation, within the pair"):
+        ranking.cell(row, ALL, absent="the script has no such minimal pairs")
+    if not paper.new:
+        ranking.cell("new concepts", ALL, absent="no script of new concepts was given")
+
+
+def _recall(subject: Subject, paper: Paper, report: Report) -> None:
+    script = paper.probes or paper.script
+    title = "Recall of something said earlier, asked aloud (H4)"
+    table = report.table("recall", title, "share", "the script has no facts to recall")
+    if not (known := facts(script)) or not paper.engines:
+        table.cell("any wait", "right")
+        return
+    questions = [asked for _, asked in known]
+    judge, count = Judge(Script(tuple(questions))), -(-paper.probe_items // len(RECALL_WAITS))
+    for wait in RECALL_WAITS:
+        name = f"recall after {wait:g} s"
+        items = recall_items(script, paper.split, paper.engines[0], count, report.seed, wait)
+        takes = paper.takes([*questions, *(i.earlier.question for i in items if i.earlier)])
+        codes = {text: take.codes for text, take in takes.items()}
+        measure_ranking(subject, name, items, questions, codes, report)
+        outcomes, _ = sit_exam(subject.live, items, judge, seed=report.seed)
+        for index, outcome in enumerate(outcomes):
+            table.cell(name, "right").add(f"{index} {outcome.question}", outcome.right)
+        report.details.setdefault("recall", []).extend({"set": name} | asdict(o) for o in outcomes)
+
+
+def _examine(
+    subject: Subject, paper: Paper, sets: dict[str, list[Item]], report: Report, detect: bool
+) -> None:
+    model, seed = subject.live, report.seed
+    judge = Judge(paper.script, detects=detect)
+    asked = {i.question.answer: i.question for items in sets.values() for i in items}
+    references = [play_back(model.mimi, take) for take in paper.takes(asked.values()).values()]
+    transcripts = judge.hear(references, [question.language for question in asked.values()])
+    heard_as = dict(zip(asked, transcripts, strict=True))
+    detected_as = dict(zip(asked, judge.detect(references), strict=True))
+
+    scores = {}
+    for condition in paper.conditions:
         for name, items in sets.items():
             label = name if condition == "clean" else f"{name}, {condition}"
             outcomes, sounds = sit_exam(model, items, judge, condition, seed)
             ceiling = [judge.accepts(heard_as[i.question.answer], i.question) for i in items]
             scores[label] = _summary(outcomes) | {"judge_on_references": share(ceiling)["share"]}
-            mistakes += [(label, outcomes[index], sound) for index, sound in sounds.items()]
+            _tabulate(report, label, outcomes, ceiling)
+            if detect:
+                _tabulate_languages(report, label, items, outcomes, detected_as)
+            for index, sound in sounds.items():
+                o = outcomes[index]
+                text = f"{label}. Asked: {o.asked} Right: {o.answer} Heard: {o.heard}"
+                report.note_case("exam", Case(-index, text, partial(np.asarray, sound)))
             say(f"{label}: {scores[label]['right']['share']:.1%} right")
+
     unprompted = {"digital silence": unprompted_speech(model, None, seed)} | {
         f"room noise at {level:g} dB": unprompted_speech(model, level, seed + index)
         for index, level in enumerate(NOISE_LEVELS)
     }
-    report = {
-        "model": model.name,
-        "weights_sha256": model.weights_hash,
-        "sampling": model.config.sampling.model_dump(),
-        "exact": model.mimi.exact,
-        "seed": seed,
+    table = report.table("unprompted", "Speech in a minute in which nobody asks", "seconds")
+    for name, seconds in unprompted.items():
+        table.cell(name).add(name, seconds)
+    report.headlines |= {
         "judge": {"model": judge.recogniser.name, "prompt": judge.prompt},
         "seconds_spoken_in_a_minute_of": unprompted,
         "sets": scores,
     }
-    if html:
-        write_text(html, _page(report, mistakes))
-    return report
 
 
 def _summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
@@ -96,37 +192,37 @@ def _summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     }
 
 
-def rows(report: dict[str, Any]) -> list[tuple[object, ...]]:
-    """The lines under `HEADER`."""
-    return [
-        (
-            name,
-            score["right"]["count"],
-            f"{score['right']['share']:.1%}",
-            f"{score['right']['low']:.1%} to {score['right']['high']:.1%}",
-            score["early"],
-            score["declined"],
-            "no reply" if score["median_gap"] is None else f"{score['median_gap']:.2f} s",
-            f"{score['judge_on_references']:.1%}",
-        )
-        for name, score in report["sets"].items()
-    ]
+def _tabulate(
+    report: Report,
+    name: str,
+    outcomes: Sequence[Outcome],
+    ceiling: Sequence[bool],
+) -> None:
+    exam = report.table("exam", "Asked aloud, and judged by Whisper", "share", "it never replied")
+    topics = report.table("exam by topic", "Right answers by topic", "share", detail=True)
+    voices = report.table("exam by voice", "Right answers by voice", "share", detail=True)
+    for index, outcome in enumerate(outcomes):
+        key, gaps = f"{index} {outcome.question}", [] if outcome.gap is None else [outcome.gap]
+        exam.cell(name, "right").add(key, outcome.right)
+        exam.cell(name, "judge on references").add(key, ceiling[index])
+        exam.cell(name, "early").add(key, bool(gaps) and gaps[0] < 0)
+        exam.cell(name, "declined").add(key, outcome.declined)
+        exam.cell(name, "mean gap", "seconds").add(key, gaps)
+        topics.cell(outcome.topic, name).add(key, outcome.right)
+        voices.cell(outcome.voice, name).add(key, outcome.right)
+    report.details.setdefault("exam", []).extend({"set": name} | asdict(o) for o in outcomes)
 
 
-def _page(report: dict[str, Any], mistakes: list[tuple[str, Outcome, Samples]]) -> str:
-    sets = report["sets"]
-    topics = dict.fromkeys(topic for score in sets.values() for topic in score["topics"])
-    by_topic = [
-        [t, *(f"{s['topics'][t]['share']:.0%}" if t in s["topics"] else "" for s in sets.values())]
-        for t in topics
-    ]
-    wrong = [(name, o.asked, o.answer, o.heard, player(sound)) for name, o, sound in mistakes]
-    body = (
-        table(HEADER, rows(report))
-        + table(["A minute of", "Seconds spoken"], report["seconds_spoken_in_a_minute_of"].items())
-        + "<h2>By topic</h2>"
-        + table(["Topic", *sets], by_topic)
-        + "<h2>Mistakes</h2>"
-        + table(["Set", "Asked", "Right answer", "Heard", "Left: agent; right: user"], wrong)
-    )
-    return page(f"Exam of {report['model']}", body)
+def _tabulate_languages(
+    report: Report,
+    name: str,
+    items: Sequence[Item],
+    outcomes: Sequence[Outcome],
+    detected_as: dict[str, str | None],
+) -> None:
+    table = report.table("language", "In the question's language", "share", "it never replied")
+    for index, (item, outcome) in enumerate(zip(items, outcomes, strict=True)):
+        key, wanted = f"{index} {outcome.question}", item.question.language
+        row, matches = f"{name}, {wanted}", [outcome.language == wanted] if outcome.language else []
+        table.cell(row, "replies").add(key, matches)
+        table.cell(row, "judge on references").add(key, detected_as[outcome.answer] == wanted)

@@ -45,6 +45,8 @@ class Item:
     name: str  # the wording, or the recording's file name
     voice: str
     load: Callable[[], Samples]
+    earlier: "Item | None" = None  # said first, in the same call
+    wait: float = 0.0  # seconds from the end of the reply to `earlier`
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class Outcome:
     heard: str = ""
     right: bool = False
     declined: bool = False
+    language: str | None = None  # of the reply, if the judge detects it
 
 
 def synthetic_items(
@@ -79,10 +82,10 @@ def synthetic_items(
         turn, group = index // len(groups), groups[index % len(groups)]
         askings.append(ask(group[turn % len(group)], split, engine, seed, turn // len(group)))
     synthesise_all([asking.clip for asking in askings], workers)
-    return [Item(a.question, a.clip.text, a.clip.voice, partial(_spoken, a.clip)) for a in askings]
+    return [Item(a.question, a.clip.text, a.clip.voice, partial(spoken, a.clip)) for a in askings]
 
 
-def _spoken(clip: Clip) -> Samples:
+def spoken(clip: Clip) -> Samples:
     return at_level(clip.samples(), SPEECH_RMS)
 
 
@@ -103,8 +106,9 @@ def digit_items(script: Script, folder: Path) -> list[Item]:
 class Judge:
     """Whisper, prompted with every answer's key words in alphabetical order."""
 
-    def __init__(self, script: Script, prompted: bool = True) -> None:
+    def __init__(self, script: Script, prompted: bool = True, detects: bool = False) -> None:
         self.recogniser = Recogniser()
+        self.detects = detects  # each reply's language, which takes as long again
         self.keywords = sorted({word for q in script.known for word in q.keywords})
         self.refusals = {words_of(q.answer) for q in script.questions if q.declined}
         # A partial list would favour the answers on it.
@@ -121,17 +125,35 @@ class Judge:
         right = is_right(transcript, question.answer, question.keywords, self.keywords)
         return right and not self.declines(transcript)
 
-    def hear(self, replies: Sequence[Samples]) -> list[str]:
-        """Only the stretch that has sound is transcribed: Whisper invents words for silence."""
-        spans = [speech_span(reply) for reply in replies]
-        margin = RATE // 4
-        clips = [
-            np.pad(reply[max(span[0] - FRAME, 0) : span[1] + FRAME], margin)
-            for reply, span in zip(replies, spans, strict=True)
-            if span
-        ]
-        transcripts = iter(self.recogniser.transcribe(clips, self.prompt))
-        return [next(transcripts) if span else "" for span in spans]
+    def hear(self, replies: Sequence[Samples], languages: Sequence[str] = ()) -> list[str]:
+        """Each reply as text in its question's language, by default English."""
+        clips, transcripts = _sounding(replies), [""] * len(replies)
+        languages = languages or ["en"] * len(replies)
+        for language in dict.fromkeys(languages):
+            own = [index for index in clips if languages[index] == language]
+            self.recogniser.language = language
+            texts = self.recogniser.transcribe([clips[i] for i in own], self._prompt(language))
+            for index, text in zip(own, texts, strict=True):
+                transcripts[index] = text
+        return transcripts
+
+    def _prompt(self, language: str) -> str:
+        """Other writings take too many of Whisper's tokens for a whole list to fit."""
+        return self.prompt if language == "en" and self.prompt.isascii() else ""
+
+    def detect(self, replies: Sequence[Samples]) -> list[str | None]:
+        clips = _sounding(replies) if self.detects else {}
+        found = iter(self.recogniser.languages(list(clips.values())))
+        return [next(found) if index in clips else None for index in range(len(replies))]
+
+
+def _sounding(replies: Sequence[Samples]) -> dict[int, Samples]:
+    """By index, the stretch of each that has sound: Whisper invents words for silence."""
+    return {
+        index: np.pad(reply[max(span[0] - FRAME, 0) : span[1] + FRAME], RATE // 4)
+        for index, reply in enumerate(replies)
+        if (span := speech_span(reply))
+    }
 
 
 def speech_span(agent: Samples) -> tuple[int, int] | None:
@@ -176,6 +198,8 @@ def sit_exam(
                 for earlier in random.Random(seed + index).choices(items, k=4):
                     list(converse(Call(engine, opening), [_staged(earlier, "clean", index)[0]]))
             row = engine.fork(opening, seed + index)
+        if item.earlier:
+            _tell(Call(engine, row), _staged(item.earlier, condition, seed + index)[0], item.wait)
         heard, end = _staged(item, condition, seed + index)
         unjudged.append(np.concatenate(list(converse(Call(engine, row), [heard]))))
         engine.close(row)
@@ -184,19 +208,33 @@ def sit_exam(
         labels = question.topic, question.id, item.name, item.voice, question.answer
         outcomes.append(Outcome(*labels, not question.declined, span and (span[0] - end) / RATE))
         if len(unjudged) == JUDGE_EVERY or index == len(items) - 1:
-            transcripts = judge.hear([both[:, 0] for both in unjudged])
-            for at, text, both in zip(
-                range(index + 1 - len(unjudged), index + 1), transcripts, unjudged, strict=True
+            places = range(index + 1 - len(unjudged), index + 1)
+            replies = [both[:, 0] for both in unjudged]
+            transcripts = judge.hear(replies, [items[at].question.language for at in places])
+            for at, text, language, both in zip(
+                places, transcripts, judge.detect(replies), unjudged, strict=True
             ):
                 early = (outcomes[at].gap or 0) < 0 and outcomes[at].known
                 right = judge.accepts(text, items[at].question) and not early
                 outcomes[at] = replace(
-                    outcomes[at], heard=text, right=right, declined=judge.declines(text)
+                    outcomes[at],
+                    heard=text,
+                    right=right,
+                    declined=judge.declines(text),
+                    language=language,
                 )
                 if not right and len(mistakes) < 12:
                     mistakes[at] = both
             unjudged.clear()
     return outcomes, mistakes
+
+
+def _tell(call: Call, heard: Samples, wait: float) -> None:
+    """Say something, let the model reply, and keep quiet until `wait` seconds after it ends."""
+    agent = np.concatenate(list(converse(call, [heard])))[:, 0]
+    end = max((speech_span(agent) or (0, 0))[1], len(heard))
+    if (left := end + round(wait * RATE) - len(agent)) > 0:
+        list(converse(call, [np.zeros(left, np.float32)], run_on=False))
 
 
 def unprompted_speech(
