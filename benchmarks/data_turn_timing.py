@@ -11,8 +11,8 @@ from antiphon.synth.readers import read_script
 from antiphon.synth.synthesis import Synthesis, synthesise_corpus
 
 EXCHANGES = [
-    ("Is it hot?", "Yes, it is hot."),
-    ("Who won?", "The red team."),
+    ("Too hot?", "Yes, it is."),
+    ("Who won?", "The reds did."),
     ("Why?", "It was late."),
 ]
 SHOWN = "conversations hours turn_changes median_gap overlapping_changes interruptions "

@@ -16,7 +16,7 @@ from antiphon.errors import AntiphonError, first_line
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", *SPREADSHEETS)
-JSON_LINES = (".jsonl", ".ndjson")
+RECORDS = (".jsonl", ".ndjson", ".json")
 MAX_BYTES = 2_000_000_000
 HEADER_WITHIN = 20  # rows
 _UNCLOSED = "\0"  # stands for the cells of a row that cannot be told apart
@@ -43,15 +43,24 @@ def read_text(path: Path, failure: type[AntiphonError]) -> str:
         raise failure(f"{path}: {first_line(error)}") from error
 
 
-def read_json_lines(path: Path, failure: type[AntiphonError]) -> Iterator[tuple[int, Any]]:
-    """The value on each line that is not empty; None where that is not JSON."""
-    for line, content in enumerate(read_text(path, failure).split("\n"), 1):
+def read_records(path: Path, failure: type[AntiphonError]) -> Iterator[tuple[str, Any]]:
+    """The place and value of each JSON line, or each item of one array. None is not JSON."""
+    text = read_text(path, failure)
+    items = _parsed(text) if text.lstrip().startswith("[") else None
+    # A list of messages is one record, not many.
+    if isinstance(items, list) and not any(isinstance(i, dict) and "role" in i for i in items[:1]):
+        yield from ((f"item {number}", item) for number, item in enumerate(items, 1))
+        return
+    for line, content in enumerate(text.split("\n"), 1):
         if content.strip():
-            try:
-                value = json.loads(content)
-            except (ValueError, RecursionError):
-                value = None
-            yield line, value
+            yield f"line {line}", _parsed(content.rstrip(" ,"))
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def has_columns(path: Path, columns: Sequence[str]) -> bool:

@@ -62,6 +62,7 @@ SEMICOLONS = TABLE.replace(",", ";").replace("Hi;", "Hi,")
     ("name", "content"),
     [
         ("a.csv", SEMICOLONS),
+        ("a.csv", "\n".join('"' + row.replace(";", '";"') + '"' for row in SEMICOLONS.split("\n"))),
         ("a.CSV", "\ufeff" + TABLE.replace("\n", "\r\n")),
         ("a.csv", TABLE.replace("question,answer", " Questions , ANSWER")),
         ("a.csv", "My quiz, second draft\n\n" + TABLE.replace("\n", "\n,,\n\n")),
@@ -87,9 +88,15 @@ def test_a_workbook_with_numbers_typed_as_numbers(tmp_path, script):
 
 
 def test_bad_rows_are_named_with_their_lines(script):
-    rows = "No answer?,,\nWell, what?,This,x\nSing.,gone.wav,\nand 5+2,7,\n"
+    rows = "No answer?,,\nWell, what?,This,x\nSing.,gone.wav,\nand 5+2,7,\nSum?,#REF!\n"
     skipped = script("a.csv", TABLE + rows).skipped
-    causes = "5: no answer", "6: more cells", "7: .*gone.wav: no such", "8: repeats line 3"
+    causes = (
+        "5: no answer",
+        "6: more cells",
+        "7: .*gone.wav: no such",
+        "8: repeats line 3",
+        "9: a formula",
+    )
     assert all(re.search(f"a.csv, line {c}", s) for c, s in zip(causes, skipped, strict=True))
 
 
@@ -172,6 +179,7 @@ def test_chats_in_both_common_layouts(script):
     assert robot.language == "te"
     assert read.cleaned == {"prompts": 1, "reasoning": 1, "unanswered last turns": 1}
     assert "line 5: a message's role is 'cat'" in read.skipped[0]
+    assert script("a.json", json.dumps(records, indent=2)).dialogues == read.dialogues
 
 
 def test_prose_becomes_chapters_of_sentences(script):

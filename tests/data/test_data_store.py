@@ -57,7 +57,9 @@ def test_a_full_disk_leaves_a_corpus_that_opens_and_resumes(tmp_path):
 
 
 def test_other_things_are_not_replaced_and_damage_is_named(tmp_path):
+    claim(tmp_path / "a", MANIFEST.model_copy(update={"made_from": "a start that stored nothing"}))
     corpus = claim(tmp_path / "a", MANIFEST)
+    fill(corpus, range(3), lambda n: [conversation(n)], 1)
     with pytest.raises(OutputError, match="other inputs"):
         claim(corpus.folder, MANIFEST.model_copy(update={"made_from": "other"}))
     with pytest.raises(OutputError, match="not a corpus"):

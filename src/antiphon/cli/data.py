@@ -60,7 +60,7 @@ def import_(
 
     encoding = Encoding(exact, ear_features, units)
     options = ImportOptions(language, monologues, transcribe, whisper, aligner, encoding)
-    _report_made(import_corpus(source, output, options, workers), as_json)
+    _report_made(import_corpus(source, output, options, workers, among_ranks=True), as_json)
 
 
 @app.command()
@@ -122,7 +122,9 @@ def synth(
         exact=exact,
         seed=seed,
     )
-    corpus = synthesise_corpus(read_script(script, language), output, settings, workers)
+    corpus = synthesise_corpus(
+        read_script(script, language), output, settings, workers, among_ranks=True
+    )
     _report_made(corpus, as_json)
 
 

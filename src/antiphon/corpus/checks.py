@@ -42,6 +42,8 @@ class SoundCheck:
             notes.append(f"clipping: {self._clipped / self._samples:.1%} of the samples")
         if not any(channel.turns for channel in conversation.channels.values()):
             notes.append("no speech was found")
+        elif len(self._products) == 2 and not self._products.diagonal().all():
+            notes.append("one channel is digital silence")
         return tuple(notes)
 
     def _looks_swapped(self, conversation: Conversation) -> bool:

@@ -14,7 +14,7 @@ from antiphon.conversation import Conversation
 from antiphon.corpus.sources import AGENT_LABEL, USER_LABEL
 from antiphon.corpus.store import Corpus
 from antiphon.files import atomic, require_vacant, write_text
-from antiphon.progress import track
+from antiphon.progress import say, track
 
 
 def decode_both(mimi: Mimi, conversation: Conversation) -> Iterator[Samples]:
@@ -30,6 +30,7 @@ def export_corpus(corpus: Corpus, folder: Path) -> Path:
     require_vacant(folder)
     mimi = Mimi.load()
     corpus.require_codec(mimi.fingerprint)
+    untimed = 0
     with atomic(folder) as draft:
         draft.mkdir()
         with (draft / "manifest.jsonl").open("w", encoding="utf-8") as manifest:
@@ -39,6 +40,7 @@ def export_corpus(corpus: Corpus, folder: Path) -> Path:
                 with wav_writer(audio, channels=2) as write:
                     for block in decode_both(mimi, conversation):
                         write(block)
+                untimed += any(t.text and not t.words for t in conversation.agent.turns)
                 write_text(audio.with_suffix(".json"), _alignments(conversation))
                 entry = {
                     "path": audio.relative_to(draft).as_posix(),
@@ -46,6 +48,8 @@ def export_corpus(corpus: Corpus, folder: Path) -> Path:
                     "language": conversation.language,
                 }
                 manifest.write(json.dumps(entry) + "\n")
+    if untimed:
+        say(f"{untimed:,} conversations have text without word times, which is left out.")
     return folder / "manifest.jsonl"
 
 

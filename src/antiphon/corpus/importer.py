@@ -41,7 +41,11 @@ class ImportOptions:
 
 
 def import_corpus(
-    source: Path, folder: Path, options: ImportOptions, workers: int | None = None
+    source: Path,
+    folder: Path,
+    options: ImportOptions,
+    workers: int | None = None,
+    among_ranks: bool = False,
 ) -> Corpus:
     """Make the corpus, or what is missing of it."""
     if options.transcribe and options.aligner == NO_ALIGNER:
@@ -53,7 +57,7 @@ def import_corpus(
     made_from = digest(inputs, replace(options, encoding=Encoding()))
     manifest = options.encoding.manifest(made_from=made_from, shards=len(jobs), skipped=skipped)
     corpus = claim(folder, manifest)
-    fill(corpus, jobs, partial(_convert_all, options), workers)
+    fill(corpus, jobs, partial(_convert_all, options), workers, among_ranks)
     return corpus
 
 

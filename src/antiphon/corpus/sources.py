@@ -15,7 +15,7 @@ from antiphon.audio import AUDIO_SUFFIXES, FRAME, RATE, Samples, read_blocks, re
 from antiphon.conversation import Role, Word
 from antiphon.errors import AudioError, CorpusError, first_line
 from antiphon.progress import progress, say
-from antiphon.tables import JSON_LINES, TABLES, read_json_lines, read_table, read_text
+from antiphon.tables import RECORDS, TABLES, read_records, read_table, read_text
 from antiphon.text.languages import language_code
 
 BLOCK = 128 * FRAME  # sound is read in pieces of this length
@@ -55,7 +55,7 @@ def find_recordings(source: Path) -> tuple[list[Recording], list[str]]:
     found: list[Recording | str]
     if source.is_dir():
         found = list(_from_folder(source))
-    elif source.suffix.lower() in JSON_LINES:
+    elif source.suffix.lower() in RECORDS:
         found = list(_from_manifest(source))
     elif source.suffix.lower() in (*TABLES, ".txt"):
         found = list(_from_table(source))
@@ -131,23 +131,23 @@ def _chapter(path: Path) -> dict[str, str]:
     return dict(line.partition(" ")[::2] for line in read_text(path, CorpusError).splitlines())
 
 
-def _listed(listing: Path, line: int, name: str) -> Recording:
+def _listed(listing: Path, place: str, name: str) -> Recording:
     """A path is relative to its listing, to Common Voice's `clips`, or to where one stands."""
     name = name.replace("\\", "/")
     options = listing.parent / name, listing.parent / "clips" / name, Path(name)
     path = next((option for option in options if os.path.isfile(option)), options[0])  # noqa: PTH113
-    return Recording(Path(name).as_posix(), path, f"{listing}, line {line}")
+    return Recording(Path(name).as_posix(), path, f"{listing}, {place}")
 
 
 def _from_manifest(manifest: Path) -> Iterator[Recording | str]:
-    for line, entry in read_json_lines(manifest, CorpusError):
+    for place, entry in read_records(manifest, CorpusError):
         try:
             language = language_code(entry.get("language") or "")
             yield replace(
-                _listed(manifest, line, entry["path"]), monologue=False, language=language
+                _listed(manifest, place, entry["path"]), monologue=False, language=language
             )
         except (KeyError, AttributeError):
-            yield f'{manifest}, line {line}: expected a JSON object with a "path"'
+            yield f'{manifest}, {place}: expected a JSON object with a "path"'
 
 
 def _from_table(table: Path) -> Iterator[Recording | str]:
@@ -156,11 +156,11 @@ def _from_table(table: Path) -> Iterator[Recording | str]:
             yield f"{table}, line {line}: {problem or 'no path'}"
         else:
             yield replace(
-                _listed(table, line, cells["path"]),
+                _listed(table, f"line {line}", cells["path"]),
                 monologue=True,
                 language=language_code(cells["language"]),
                 speaker=cells["speaker"],
-                text=cells["text"],
+                text=" ".join(cells["text"].split()),
             )
 
 

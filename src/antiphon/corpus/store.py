@@ -97,15 +97,17 @@ class Corpus:
 def claim(folder: Path, manifest: Manifest) -> Corpus:
     """Start a corpus, or find the same one begun. Anything else in the folder is left alone."""
     if (folder / MANIFEST).exists():
-        if Corpus.open(folder).manifest != manifest:
+        found = Corpus.open(folder)
+        if found.manifest == manifest:
+            return found
+        if found.shards:  # without any, it is what a mistyped option left
             raise OutputError(
                 f"{folder}: holds a corpus from other inputs or settings; choose another folder"
             )
     # Another rank may write the manifest, and more, at any moment.
     elif (folder.is_file() or any(folder.glob("[!.]*"))) and not (folder / MANIFEST).exists():
         raise OutputError(f"{folder}: already exists and is not a corpus; choose another folder")
-    else:
-        write_text(folder / MANIFEST, manifest.model_dump_json(indent=2) + "\n")
+    write_text(folder / MANIFEST, manifest.model_dump_json(indent=2) + "\n")
     return Corpus(folder, manifest)
 
 
@@ -123,13 +125,17 @@ def divide(items: Sequence[Item], costs: Sequence[int], largest: int) -> list[li
     return jobs
 
 
-def fill(corpus: Corpus, jobs: Sequence[Job], make: Maker[Job], workers: int | None) -> None:
-    """Write the missing shards. Under `torchrun`, each rank takes every n-th."""
-    rank, ranks = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+def fill(
+    corpus: Corpus,
+    jobs: Sequence[Job],
+    make: Maker[Job],
+    workers: int | None,
+    among_ranks: bool = False,
+) -> None:
+    """Write the missing shards. `among_ranks`: under `torchrun`, each rank takes every n-th."""
+    rank, ranks = _join_ranks() if among_ranks else (0, 1)
     own = [(corpus.shard(index), job) for index, job in enumerate(jobs)][rank::ranks]
     missing = [(path, job) for path, job in own if not path.exists()]
-    if ranks > 1:
-        _share_machine()
     workers = workers or (min(cores(), MAX_WORKERS) if ranks == 1 else 1)
     written = parallel_map(partial(_write, make), missing, min(workers, max(len(missing), 1)))
     for _ in track(written, "Shards", len(missing)):
@@ -144,14 +150,17 @@ def fill(corpus: Corpus, jobs: Sequence[Job], make: Maker[Job], workers: int | N
             raise CorpusError("; ".join([f"{corpus.folder}: nothing to store", *reasons[:3]]))
 
 
-def _share_machine() -> None:
-    """Keep a rank to its part of the cores, and to its own GPU."""
-    import torch
-
-    share = max(cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
-    os.environ.setdefault("ANTIPHON_THREADS", str(share))
-    if torch.cuda.is_available():
-        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+def _join_ranks() -> tuple[int, int]:
+    """This process's rank, and how many there are. It keeps to its share of cores and its GPU."""
+    if "LOCAL_RANK" in os.environ:
+        local, neighbours = (
+            int(os.environ["LOCAL_RANK"]),
+            int(os.environ.get("LOCAL_WORLD_SIZE", 1)),
+        )
+        os.environ.setdefault("ANTIPHON_THREADS", str(max(cores() // neighbours, 1)))
+        gpus = os.environ.get("CUDA_VISIBLE_DEVICES", str(local)).split(",")
+        os.environ["CUDA_VISIBLE_DEVICES"] = gpus[local % len(gpus)]
+    return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 
 
 def _write(make: Maker[Job], task: tuple[Path, Job]) -> None:

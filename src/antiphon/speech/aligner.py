@@ -1,6 +1,8 @@
 """Word times, by CTC alignment of romanised text."""
 
 import itertools
+import unicodedata
+from collections.abc import Container
 from functools import cache, cached_property
 from typing import Any
 
@@ -28,9 +30,12 @@ def _romaniser() -> Any:
     return uroman.Uroman()
 
 
-def _letters(word: str) -> str:
+def _letters(word: str, known: Container[str]) -> str:
+    """Romanised, unless the model knows the word's own letters."""
     spelled = "".join(words_of(word))
-    return spelled if spelled.isascii() else _romaniser().romanize_string(spelled)
+    if spelled.isascii() or all(letter in known for letter in spelled):
+        return spelled
+    return str(_romaniser().romanize_string(spelled)).lower()
 
 
 class Aligner:
@@ -44,14 +49,18 @@ class Aligner:
     def align(self, samples: Samples, text: str) -> tuple[Word, ...]:
         """One word for each spaced piece of the text; none if the sound is too short for it."""
         tokenizer = self._loaded[0]
-        vocabulary = {k.lower(): v for k, v in tokenizer.get_vocab().items() if k.isalpha()}
+        vocabulary = {
+            letter.lower(): token
+            for letter, token in tokenizer.get_vocab().items()
+            if len(letter) == 1 and unicodedata.category(letter)[0] in "LM"  # M: vowel signs
+        }
         scores = self._scores(samples)
         # A last column stands for any letter: it serves words with none that the model knows.
         any_letter = scores[:, list(vocabulary.values())].max(axis=1, keepdims=True)
         scores = np.concatenate([scores, any_letter], axis=1)
         words, tokens, owners = text.split(), [], []
         for index, word in enumerate(words):
-            known = [vocabulary[c] for c in _letters(word).lower() if c in vocabulary]
+            known = [vocabulary[c] for c in _letters(word, vocabulary) if c in vocabulary]
             tokens += known or [scores.shape[1] - 1]
             owners += [index] * (len(known) or 1)
 

@@ -64,7 +64,7 @@ class Recogniser:
         if self.language and f"<|{self.language}|>" not in model.generation_config.lang_to_id:
             raise SettingError(f"{self.name} does not know the language '{self.language}'")
         prompt_ids = processor.get_prompt_ids(prompt, "pt").to(model.device) if prompt else None
-        pace = 8 if self.language == "en" else 40  # tokens a second: other scripts go byte by byte
+        pace = 8 if self.language == "en" else 60  # tokens a second: other scripts go byte by byte
         tokens = model.generate(
             self._features(clips),
             language=self.language or None,  # None: Whisper detects it
@@ -88,5 +88,5 @@ def load_pretrained(processor: str, model: str, name: str) -> tuple[Any, Any]:
     try:
         network = getattr(transformers, model).from_pretrained(name, dtype=fast_dtype(device))
         return getattr(transformers, processor).from_pretrained(name), network.to(device).eval()
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise DownloadError(f"{name}: cannot load: {first_line(error)}") from error

@@ -10,7 +10,7 @@ from antiphon.errors import ScriptError
 from antiphon.files import digest
 from antiphon.synth.patterns import escape
 from antiphon.synth.script import MAX_QUESTION_WORDS, Dialogue, Phrasing, Question, Script
-from antiphon.tables import read_json_lines
+from antiphon.tables import read_records
 from antiphon.text.cleaning import cap, clean, is_speakable
 from antiphon.text.keywords import content_words
 from antiphon.text.languages import language_of
@@ -27,11 +27,11 @@ def read_chat_script(path: Path, language: str = "") -> Script:
     skipped: list[str] = []
     dialogues: list[Dialogue] = []
     repeats: Counter[str] = Counter()
-    for line, record in read_json_lines(path, ScriptError):
+    for place, record in read_records(path, ScriptError):
         try:
             dialogues.append(_dialogue(record, language, cleaned, repeats))
         except ValueError as error:
-            skipped.append(f"{path}, line {line}: {error}")
+            skipped.append(f"{path}, {place}: {error}")
     return Script((), tuple(dialogues), skipped=tuple(skipped), cleaned=dict(cleaned))
 
 
@@ -41,7 +41,7 @@ def _field(record: Any, *names: str) -> Any:
 
 
 def _message(message: Any, cleaned: Counter[str]) -> tuple[Role, str] | None:
-    name = str(_field(message, "role", "from", "speaker")).strip().casefold()
+    name = plain(str(_field(message, "role", "from", "speaker")))
     content = _field(message, "content", "value", "text")
     if name in _UNSPOKEN:
         cleaned[_UNSPOKEN[name]] += 1

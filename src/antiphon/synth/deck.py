@@ -20,6 +20,12 @@ class Card:
     turn: int  # one more each time that its content is dealt, so that phrasings take turns
     seed: int  # the two sides of a minimal pair share it, and so their voice, room and timing
 
+    @property
+    def recorded(self) -> bool:
+        """Whether the agent answers with recordings."""
+        exchanges = self.content.exchanges if isinstance(self.content, Dialogue) else ()
+        return any(question.recording for question in exchanges)
+
 
 Hand = tuple[Dialogue | Chapter, ...]  # dealt together: one, or the two sides of a pair
 

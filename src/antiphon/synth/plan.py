@@ -171,7 +171,7 @@ def _change_turn(
 
 def add_backchannels(
     placements: Sequence[Placement[Source]],
-    murmur_of: Callable[[Role], Utterance[Source]],
+    murmur_of: Callable[[Role], Utterance[Source] | None],
     timing: Timing,
     random: Generator,
 ) -> list[Placement[Source]]:
@@ -181,7 +181,8 @@ def add_backchannels(
         listener: Role = "user" if turn.utterance.role == "agent" else "agent"
         expected = timing.backchannels * (turn.end - turn.start) / RATE / 60
         for _ in range(random.poisson(expected)):
-            murmur = murmur_of(listener)
+            if (murmur := murmur_of(listener)) is None:
+                break
             own = [p for p in placed if p.utterance.role == listener]
             starts = np.arange(turn.start + BACKCHANNEL_MARGIN, turn.end - murmur.length, BREATH)
             for other in own:

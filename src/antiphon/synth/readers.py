@@ -8,7 +8,7 @@ from antiphon.synth.prose_script import read_prose_script
 from antiphon.synth.script import Script
 from antiphon.synth.table_script import read_table_script
 from antiphon.synth.yaml_script import read_yaml_script
-from antiphon.tables import JSON_LINES, TABLES, has_columns
+from antiphon.tables import RECORDS, TABLES, has_columns
 
 SHIPPED = Path(__file__).parent.parent / "recipes" / "scripts"
 
@@ -23,7 +23,7 @@ def read_script(source: str | Path, language: str = "") -> Script:
         raise ScriptError(f"{path}: no such file")
     if kind in (".yaml", ".yml"):
         script = read_yaml_script(path)
-    elif kind in JSON_LINES:
+    elif kind in RECORDS:
         script = read_chat_script(path, language)
     # Spreadsheets save tab-separated tables as .txt.
     elif kind in TABLES or (kind == ".txt" and has_columns(path, ("question", "answer"))):

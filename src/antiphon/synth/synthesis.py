@@ -50,7 +50,11 @@ class Synthesis(Schema):
 
 
 def synthesise_corpus(
-    script: Script, folder: Path, settings: Synthesis, workers: int | None = None
+    script: Script,
+    folder: Path,
+    settings: Synthesis,
+    workers: int | None = None,
+    among_ranks: bool = False,
 ) -> Corpus:
     """Make the corpus, or what is missing of it. It depends on the script and settings alone."""
     cards = deal(
@@ -77,7 +81,7 @@ def synthesise_corpus(
         cleaned=script.cleaned,
     )
     corpus = claim(folder, manifest)
-    fill(corpus, jobs, partial(_perform_all, settings, casts), workers)
+    fill(corpus, jobs, partial(_perform_all, settings, casts), workers, among_ranks)
     return corpus
 
 
@@ -109,7 +113,11 @@ def _perform_all(
             card.id,
             language,
             heard.codec.fingerprint,
-            _encode(agent, casts[language].agent, settings.encoding("agent")),
+            _encode(
+                agent,
+                "recordings" if card.recorded else casts[language].agent,
+                settings.encoding("agent"),
+            ),
             _encode(user, voice, heard) if voice else heard.silence(len(user.samples) // FRAME),
         )
 
@@ -153,7 +161,9 @@ def perform(card: Card, cast: Cast, settings: Synthesis) -> tuple[Track, Track, 
         spoken = say("agent", answer, answer_clip(question, cast.agent))
         lines += [say("user", asked), replace(spoken, declines=question.declined)]
 
-    def murmur(role: Role) -> Utterance[Samples]:
+    def murmur(role: Role) -> Utterance[Samples] | None:
+        if role == "agent" and card.recorded:  # there is none in that voice
+            return None
         texts = BACKCHANNELS.get(cast.language, ("Mm-hm.",))
         return say(role, Turn("backchannel", 0, 0, texts[casting.integers(len(texts))]))
 

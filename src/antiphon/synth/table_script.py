@@ -26,6 +26,7 @@ _OPTIONAL = {
     "split": (),
     "transcript": ("answer text",),  # of an answer that is a recording
 }
+_FORMULA_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)")
 MAX_RECORDING_SECONDS, WHISPER_SECONDS = 120, 30
 
 
@@ -79,6 +80,8 @@ def read_table_script(path: Path, language: str = "") -> Script:
 
 
 def _read_row(path: Path, line: int, cells: dict[str, str], cleaned: Counter[str]) -> _Row:
+    if failed := next(filter(_FORMULA_ERROR.fullmatch, cells.values()), None):
+        raise ValueError(f"a formula failed with {failed}")
     written, recording = cells["answer"].replace("\\", "/"), None
     if written.lower().endswith(AUDIO_SUFFIXES):
         if os.path.isfile(path.parent / written):  # noqa: PTH113 (a sentence may be too long a name)

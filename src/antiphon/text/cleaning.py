@@ -22,10 +22,11 @@ _REMOVED = {
             # A number or a dash starts a list only if there are more lines: "7. Yes!" is an answer.
             r"(?:(?<=\n) *|\A(?=.*\n+ *(?:-|\d+[.)]) ))(?:-|\d+[.)]) +(?=\S)",
             r"\*+(?=\S)(?<!\d\*)|(?<=\S)\*+(?!\d)",  # not the sign for times
+            r"\x1b\[[\d;]*m",  # a terminal's colours
             r"__+|`|~~|[\[\]]",
         ]
     ),
-    "emoji": "[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f]+",
+    "emoji": "[\U0001f000-\U0001faff\u2600-\u27bf][\U0001f000-\U0001faff\u2600-\u27bf\ufe0f\u200d]*",
 }
 
 
@@ -35,7 +36,9 @@ def clean(text: str, dropped: Counter[str]) -> str:
         text, count = re.subn(pattern, lambda match: " " if match[0][0] == "<" else "", text)
         if count:
             dropped[kind] += 1
-    text = "".join(c if unicodedata.category(c) != "Cc" else " " for c in html.unescape(text))
+    text = html.unescape(text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    # Control characters, and halves of characters, which JSON can hold and UTF-8 cannot
+    text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
     return re.sub(r" (?=[,.!?](?: |$))", "", " ".join(unicodedata.normalize("NFC", text).split()))
 
 

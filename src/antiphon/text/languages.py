@@ -1,5 +1,6 @@
 """Language codes."""
 
+import re
 import unicodedata
 
 _CODES = {"english": "en", "eng": "en", "hindi": "hi", "hin": "hi", "telugu": "te", "tel": "te"}
@@ -8,7 +9,7 @@ _BY_WRITING = {"DEVANAGARI": "hi", "TELUGU": "te"}
 
 def language_code(name: str) -> str:
     """`English`, `EN` and `en_US` are all `en`."""
-    code = name.strip().casefold().replace("_", "-").split("-")[0]
+    code = re.split(r"[-_ (]", unicodedata.normalize("NFKC", name).strip(" .").casefold())[0]
     return _CODES.get(code, code)
 
 
