@@ -65,7 +65,9 @@ def main():
         texts.append(" ".join(word.text for word in call.words))
         sounds.append(spoken[slice(*sounding_span(spoken))] if spoken.std() > 1e-3 else spoken[:1])
 
-    right = {"text": [writing_of(t) == {WRITING[c.language]} for c, t in zip(asked, texts, strict=True)]}
+    right = {
+        "text": [writing_of(t) == {WRITING[c.language]} for c, t in zip(asked, texts, strict=True)]
+    }
     if not options.text_only:
         judge = Recogniser()
         judged = zip(asked, sounds, judge.languages(sounds), strict=True)

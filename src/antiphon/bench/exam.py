@@ -107,7 +107,7 @@ class Judge:
     """Whisper, prompted with every answer's key words in alphabetical order."""
 
     def __init__(self, script: Script, prompted: bool = True, detects: bool = False) -> None:
-        self.recogniser = Recogniser()
+        self.recogniser = Recogniser(brief=True)
         self.detects = detects  # each reply's language, which takes as long again
         self.keywords = sorted({word for q in script.known for word in q.keywords})
         self.refusals = {words_of(q.answer) for q in script.questions if q.declined}

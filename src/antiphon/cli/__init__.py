@@ -22,9 +22,8 @@ app.add_typer(vocab.app, name="vocab")
 app.add_typer(bench.app, name="bench")
 
 # The extra that provides each optional package.
-EXTRAS = dict.fromkeys(["pyarrow", "scipy", "transformers", "tensorboardX"], "train") | {
-    "piper": "voices"
-}
+_TRAIN = "ctranslate2 faster_whisper pyarrow python_calamine scipy tensorboardX transformers uroman"
+EXTRAS = dict.fromkeys(_TRAIN.split(), "train") | {"piper": "voices"}
 
 
 def main() -> None:

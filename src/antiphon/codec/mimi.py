@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 DEFAULT_SOURCE = "kyutai/mimi"
 # Near the waveform the matrices are small and the rows many, so int8 would be slower as well as
-# coarser. The quantiser's projections decide codes directly.
-_ENCODER_FLOAT = r"project|seanet\.layers\.[0-5]\."
-_DECODER_FLOAT = r"project|seanet\.layers\.[4-9]\."
+# coarser. The encoder's last layers decide codes directly.
+_ENCODER_FLOAT = r"project|downsample|seanet\.layers\.[0-59]\."
+_DECODER_FLOAT = r"project|seanet\.layers\.[6-9]\."
 
 
 class Encoded(NamedTuple):

@@ -14,32 +14,46 @@ from antiphon.graphs.program import Blueprint
 from antiphon.layers.attention import KVCache
 from antiphon.layers.state import leaves, map_state
 
-MIN_INT8_WEIGHTS = 1 << 15  # smaller matrices stay in the processor's cache anyway
-INT8_BLOCK = 64
+MIN_INT8_WEIGHTS = 1 << 17  # for smaller matrices, scaling the rows costs more than it saves
+MIN_TURNED_INPUTS = 1024  # wide inputs come from an activation function, and have outliers
+TURNED = 32  # inputs rotated together
 
 
 class Int8Linear(nn.Module):
-    """Exports as ONNX Runtime's MatMulNBits.
+    """Exports as ONNX Runtime's integer matrix product.
 
-    It scales each row of activations on its own, so callers in a batch cannot affect each other.
+    Each row of activations has its own scale, so callers in a batch cannot affect each other.
+    Both sides are unsigned, around 128: without VNNI, products with signed weights overflow.
     """
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
-        self.outputs, self.inputs = linear.weight.shape
-        blocks = linear.weight.float().unflatten(1, (-1, INT8_BLOCK))
-        scales = blocks.abs().amax(dim=-1).clamp(min=1e-20) / 127
-        self.weight = nn.Buffer(((blocks / scales[..., None]).round() + 128).to(torch.uint8))
+        wide = linear.in_features >= MIN_TURNED_INPUTS and linear.in_features % TURNED == 0
+        noise = torch.randn(TURNED, TURNED, generator=torch.Generator().manual_seed(0))
+        self.turn = nn.Buffer(torch.linalg.qr(noise).Q.contiguous()) if wide else None
+        weight = self._turned(linear.weight.float()).T  # [inputs, outputs]
+        scales = weight.abs().amax(dim=0).clamp(min=1e-20) / 127
+        self.weight = nn.Buffer(((weight / scales).round() + 128).to(torch.uint8).contiguous())
         self.scales = nn.Buffer(scales)
+        self.step = nn.Buffer(torch.tensor(1 / 127))
+        self.middle = nn.Buffer(torch.tensor(128, dtype=torch.uint8))
         self.bias = linear.bias
 
+    def _turned(self, x: Tensor) -> Tensor:
+        """A rotation spreads outliers over their neighbours. On both sides, it cancels out."""
+        return x if self.turn is None else (x.reshape(-1, TURNED) @ self.turn).view_as(x)
+
     def forward(self, x: Tensor) -> Tensor:
-        y = torch.onnx.ops.symbolic(
-            "com.microsoft::MatMulNBits",
-            (x, self.weight, self.scales),
-            dict(K=self.inputs, N=self.outputs, bits=8, block_size=INT8_BLOCK, accuracy_level=4),
+        x = self._turned(x)
+        peaks = x.abs().amax(dim=-1, keepdim=True) + 1e-6
+        whole = torch.onnx.ops.symbolic(
+            "QuantizeLinear", (x / peaks, self.step, self.middle), dtype=torch.uint8, shape=x.shape
+        )
+        y = peaks * torch.onnx.ops.symbolic(
+            "com.microsoft::MatMulIntegerToFloat",
+            (whole, self.weight, self.step, self.scales, self.middle, self.middle),
             dtype=x.dtype,
-            shape=(*x.shape[:-1], self.outputs),
+            shape=(*x.shape[:-1], len(self.scales)),
             version=1,
         )
         return y if self.bias is None else y + self.bias
@@ -81,7 +95,6 @@ def export(blueprint: Blueprint, path: Path) -> None:
         if (
             type(layer) is nn.Linear
             and layer.weight.numel() >= MIN_INT8_WEIGHTS
-            and layer.in_features % INT8_BLOCK == 0
             and not re.match(blueprint.keep_float, name)
         ):
             network.set_submodule(name, Int8Linear(layer))

@@ -5,6 +5,7 @@ Each takes the inputs that came before (`past`) and returns the `past` for the n
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 
 class CausalConv(nn.Module):
@@ -17,6 +18,7 @@ class CausalConv(nn.Module):
         self.inputs, self.stride, self.taps = inputs, stride, kernel // stride
         self.history = kernel - stride
         self.linear = nn.Linear(kernel * inputs, outputs, bias)  # columns: oldest step first
+        self.narrows = bias and inputs <= 128 and outputs < stride * inputs
 
     def initial_state(self, batch: int) -> Tensor:
         return self.linear.weight.new_zeros(batch, self.history, self.inputs)
@@ -24,8 +26,14 @@ class CausalConv(nn.Module):
     def forward(self, x: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
         padded = torch.cat([past.to(x.dtype), x], dim=1)
         steps = padded.reshape(x.shape[0], -1, self.stride * self.inputs)
-        shifted = [steps[:, tap : tap + 1 - self.taps or None] for tap in range(self.taps)]
-        return self.linear(torch.cat(shifted, dim=-1)), padded[:, -self.history :]
+        spans = [slice(tap, tap + 1 - self.taps or None) for tap in range(self.taps)]
+        if self.narrows:  # shifting its outputs moves less memory than shifting its inputs
+            by_tap = self.linear.weight.unflatten(1, (self.taps, -1)).unbind(1)
+            parts = [F.linear(steps, w)[:, span] for w, span in zip(by_tap, spans, strict=True)]
+            y = sum(parts, self.linear.bias)
+        else:
+            y = self.linear(torch.cat([steps[:, span] for span in spans], dim=-1))
+        return y, padded[:, -self.history :]
 
 
 class CausalUpsample(CausalConv):

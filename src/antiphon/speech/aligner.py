@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from antiphon.audio import RATE, Samples, levels, resample
 from antiphon.conversation import Word
-from antiphon.speech.recogniser import load_pretrained
+from antiphon.speech.pretrained import load_pretrained
 from antiphon.text.words import words_of
 
 DEFAULT_ALIGNER = "facebook/wav2vec2-base-960h"

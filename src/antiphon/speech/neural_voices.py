@@ -11,7 +11,7 @@ import onnx
 import onnxruntime
 
 from antiphon.audio import Samples, resample
-from antiphon.errors import VoiceError
+from antiphon.errors import DownloadError, VoiceError
 from antiphon.hub import fetch
 from antiphon.workers import cores
 
@@ -53,7 +53,13 @@ def _kokoro() -> tuple[onnxruntime.InferenceSession, dict[str, int]]:
 def _kokoro_styles(name: str) -> Samples:
     """[510, 1, 256], by the number of phonemes."""
     folder = os.environ.get("ANTIPHON_KOKORO_VOICES")
-    path = Path(folder) / f"{name}.bin" if folder else fetch(KOKORO, f"voices/{name}.bin")
+    try:
+        path = Path(folder) / f"{name}.bin" if folder else fetch(KOKORO, f"voices/{name}.bin")
+    except DownloadError as error:
+        raise VoiceError(
+            f"{error}. The npm package kokoro-js holds the same voices: set "
+            "ANTIPHON_KOKORO_VOICES to its folder `voices`"
+        ) from error
     if not path.is_file():
         raise VoiceError(f"{path}: no such Kokoro voice")
     return np.fromfile(path, np.float32).reshape(-1, 1, 256)

@@ -14,7 +14,7 @@ from safetensors.numpy import save
 from antiphon.audio import FRAME, RATE, Samples, resample
 from antiphon.errors import CorpusError, ModelError, OutputError, first_line
 from antiphon.files import atomic
-from antiphon.speech.recogniser import load_pretrained
+from antiphon.speech.pretrained import load_pretrained
 
 FORMAT_VERSION = 1
 MODEL_RATE = 16_000

@@ -44,7 +44,7 @@ def voice_answers(script: Script, workers: int, voices: Sequence[str] = ()) -> d
         takes = [_encode(exact, clip) for clip in track(clips, "Encoding answers", len(clips))]
         judged = [n for n, q in enumerate(questions) if q.language == "en" and not q.recording]
         sounds = [play_back(fast, takes[n]) for n in judged]
-        heard = dict(zip(judged, Recogniser().transcribe(sounds), strict=True))
+        heard = dict(zip(judged, Recogniser(brief=True).transcribe(sounds), strict=True))
         for n, (question, take) in enumerate(zip(questions, takes, strict=True)):
             faults = _faults(question, heard[n]) if n in heard else (False, 0)
             if question.answer not in best or faults < best[question.answer][0]:

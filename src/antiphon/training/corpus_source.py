@@ -29,10 +29,8 @@ from antiphon.training.recipe import CorpusData
 
 # One entry for each conversation. `block` is its row group.
 Index = NDArray[np.void]
-_ENTRY = np.dtype(
-    [("block", "i4"), ("row", "i4"), ("frames", "i4"), ("held", "?"), ("dialogue", "?")]
-    + [("language", "S12")]
-)
+_FIELDS = {"block": "i4", "row": "i4", "frames": "i4", "held": "?", "dialogue": "?"}
+_ENTRY = np.dtype([*_FIELDS.items(), ("language", "S12")])
 
 
 class CorpusSource:

@@ -1,0 +1,58 @@
+"""Install Antiphon from this checkout into .venv, if it is not there yet, and run it.
+
+python3 start.py talk    any `antiphon` command
+python3 start.py test    the tests; further arguments go to pytest
+python3 start.py dev     only install what the tests, linters and benchmarks need
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TORCH = "torch==2.13.0"  # the release that the tests and the published figures were run on
+# Without their own requirements, which pin an older PyTorch or need a compiler.
+ORACLES = ["moshi==0.2.13", "resemblyzer==0.1.4"]
+LIGHT_COMMANDS = {"talk", "reply", "info", "init", "speed", "export", "--help"}
+
+
+def install(extras: str) -> None:
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    note = ENVIRONMENT / f"installed{extras}"
+    if note.exists() and note.read_text() == wanted:
+        return
+    if not PYTHON.exists():
+        venv.create(ENVIRONMENT, with_pip=True)
+    pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check"]
+    subprocess.run([*pip, TORCH, "-e", f"{ROOT}{extras}"], check=True, stdout=sys.stderr)
+    if extras == "[dev]":
+        subprocess.run([*pip, "--no-deps", *ORACLES], check=True, stdout=sys.stderr)
+    note.write_text(wanted)
+
+
+def main(command: str = "--help", *arguments: str) -> int:
+    if command in ("dev", "test"):
+        install("[dev]")
+        tests = [PYTHON, "-m", "pytest", *arguments]
+        return subprocess.call(tests, cwd=ROOT) if command == "test" else 0
+    install("" if command in LIGHT_COMMANDS else "[train,voices]")
+    process = subprocess.Popen([PYTHON, "-m", "antiphon", command, *arguments])
+    while True:
+        try:
+            return process.wait()
+        except KeyboardInterrupt:  # it gets Ctrl-C too, and may need time to save
+            continue
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("error: Antiphon needs Python 3.11 or later")
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except subprocess.CalledProcessError:
+        sys.exit("error: the installation failed; the cause is above")
