@@ -1,11 +1,7 @@
 import asyncio
 import inspect
-import sys
-from pathlib import Path
 
 import pytest
-
-sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))  # for live_drivers
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from antiphon.cli import bench, data, models, speak, talk, train, vocab
+from antiphon.cli import bench, data, models, speak, speed, talk, teach, train, vocab
 
 app = typer.Typer(
     help="Build, train, measure and serve full-duplex speech models.",
@@ -15,7 +15,9 @@ app = typer.Typer(
 )
 app.add_typer(talk.app)
 app.add_typer(speak.app)
+app.add_typer(teach.app)
 app.add_typer(models.app)
+app.add_typer(speed.app)
 app.add_typer(train.app)
 app.add_typer(data.app, name="data")
 app.add_typer(vocab.app, name="vocab")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from antiphon.cli.options import AsJson, Exact, ModelOption, Output, Seed, print_json, print_table
+from antiphon.cli.options import AsJson, Exact, ModelOption, Output, Seed, print_json, print_report
 
 if TYPE_CHECKING:
     from antiphon.bench.report import Report
@@ -59,18 +59,15 @@ class _Outputs:
         self.thresholds = Thresholds.read(thresholds) if thresholds else None
 
     def deliver(self, report: "Report") -> None:
-        from antiphon.bench.display import grids, write_report
+        from antiphon.bench.display import write_report
         from antiphon.progress import say
 
         if self.thresholds:
             self.thresholds.judge(report)
         if self.as_json:
             print_json(report.as_json())
-        for grid in [] if self.as_json else grids(report):
-            print(f"\n{grid.title}")
-            if grid.rows:
-                print_table(grid.header, grid.rows)
-            print(*(f"  {note}\n" for note in grid.notes), sep="", end="")
+        else:
+            print_report(report)
         if self.folder:
             write_report(report, self.folder)
             say(f"Wrote {self.folder / 'report.html'}")

@@ -3,9 +3,12 @@
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from antiphon.bench.report import Report
 
 MODEL_HELP = "'starter', a model folder or a Hugging Face repository."
 ModelOption = Annotated[str, typer.Option("--model", metavar="M", help=MODEL_HELP)]
@@ -30,3 +33,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*(Text(str(cell)) for cell in row))
     Console().print(table)
+
+
+def print_report(report: "Report") -> None:
+    from antiphon.bench.display import grids
+
+    for grid in grids(report):
+        print(f"\n{grid.title}")
+        if grid.rows:
+            print_table(grid.header, grid.rows)
+        print(*(f"  {note}\n" for note in grid.notes), sep="", end="")

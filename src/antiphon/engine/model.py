@@ -58,7 +58,7 @@ def _blueprint(folder: ModelFolder) -> Blueprint:
     )
     identity = digest(folder.weights_hash, network.model_dump_json())
     sources = "models", f"models/{network.family}"
-    return Blueprint("model", identity, sources, folder.network, example)
+    return Blueprint("model", identity, sources, folder.network, example, half=True)
 
 
 def _is_large(network: MoshiConfig) -> bool:
@@ -75,7 +75,7 @@ def _full_size(folder: ModelFolder, exact: bool) -> Program:
     from antiphon.models.weights import load_network
 
     dtype = torch.float32 if exact else torch.bfloat16
-    return EagerProgram(load_network(folder, best_device(), dtype))
+    return EagerProgram(load_network(folder, best_device(), dtype), best_device(), not exact)
 
 
 class Call:

@@ -1,5 +1,7 @@
 """A network ready to run on NumPy arrays, and the state of the callers who share it."""
 
+import ctypes
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
@@ -27,6 +29,7 @@ class Blueprint:
     example: tuple[Array, ...]  # inputs for a batch of 2
     max_steps: int | None = None  # if given, the inputs' second axis may be 1 to this long
     keep_float: str = r"(?!)"  # matches the names of linear layers that must not become int8
+    half: bool = False  # it may run in bfloat16 on a GPU
 
 
 class Rows(Protocol):
@@ -45,11 +48,25 @@ class Program(Protocol):
 
 
 def prepare(blueprint: Blueprint, exact: bool) -> Program:
-    """PyTorch in float32 if `exact`, or else a cached int8 graph, which needs no PyTorch."""
-    if exact:
+    """PyTorch if `exact` or on a GPU, or else a cached int8 graph, which needs no PyTorch."""
+    gpu = has_gpu()
+    if exact or gpu:
         from antiphon.graphs.eager import EagerProgram
+        from antiphon.layers.hardware import best_device, fast_dtype
 
-        return EagerProgram(blueprint.load())
+        half = blueprint.half and not exact and fast_dtype(best_device()).itemsize == 2
+        return EagerProgram(blueprint.load(), "cuda" if gpu else "cpu", half)
     from antiphon.graphs.cache import cached_graph
 
     return cached_graph(blueprint)
+
+
+def has_gpu() -> bool:
+    """Importing PyTorch takes seconds, so it is asked only where NVIDIA's driver is installed."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()

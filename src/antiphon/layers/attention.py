@@ -1,10 +1,12 @@
 """Causal attention over a sliding window, with rotary positions and a ring of past keys."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from antiphon.layers.state import rebuilt
 
 ROTARY_BASE = 10_000.0
 
@@ -14,6 +16,19 @@ class KVCache(NamedTuple):
 
     keys: Tensor  # [batch, heads, capacity, head width]
     values: Tensor
+
+
+class OwnedCache(KVCache):
+    """Nobody else holds it, so new steps are written into it and not into a copy."""
+
+
+def owned(state: Any) -> Any:
+    """A network's state, with its caches marked as owned."""
+    if isinstance(state, Tensor):
+        return state
+    if isinstance(state, KVCache):
+        return OwnedCache(*state)
+    return rebuilt(state, [owned(part) for part in state])
 
 
 class Span(NamedTuple):
@@ -55,12 +70,18 @@ def _rotate(x: Tensor, span: Span) -> Tensor:
     return (x * span.cos + torch.cat([second, first], dim=-1) * span.sin).to(x.dtype)
 
 
-def _write(ring: Tensor, new: Tensor, slots: Tensor) -> Tensor:
-    return ring.scatter(2, slots[:, None, :, None].expand_as(new), new.to(ring.dtype))
+def _write(cache: KVCache, k: Tensor, v: Tensor, slots: Tensor) -> KVCache:
+    scatter = Tensor.scatter_ if isinstance(cache, OwnedCache) else Tensor.scatter
+    index, dtype = slots[:, None, :, None].expand_as(k), cache.keys.dtype
+    return cache._make(
+        scatter(ring, 2, index, new.to(dtype)) for ring, new in zip(cache, (k, v), strict=True)
+    )
 
 
 def _weigh(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None) -> Tensor:
-    """Attention as two plain products, which read keys and values where they lie."""
+    """On a CPU, two plain products are fastest: they read keys and values where they lie."""
+    if q.is_cuda:
+        return F.scaled_dot_product_attention(q, k, v, visible)
     scores = (q * q.shape[-1] ** -0.5) @ k.transpose(-1, -2)
     if visible is not None:
         scores = scores + torch.where(visible, 0.0, -1e9).to(scores.dtype)
@@ -71,15 +92,13 @@ def attend(q: Tensor, k: Tensor, v: Tensor, span: Span, cache: KVCache) -> tuple
     """q, k, v: [batch, heads, steps, head width]"""
     q, k = _rotate(q, span), _rotate(k, span)
     if span.fits_ring:
-        cache = KVCache(_write(cache.keys, k, span.slots), _write(cache.values, v, span.slots))
+        cache = _write(cache, k, v, span.slots)
         return _weigh(q, cache.keys, cache.values, span.visible), cache
     keys = torch.cat([cache.keys.to(k.dtype), k], dim=2)
     values = torch.cat([cache.values.to(v.dtype), v], dim=2)
     dropped = k.shape[2] - span.slots.shape[1]
-    return F.scaled_dot_product_attention(q, keys, values, span.visible), KVCache(
-        _write(cache.keys, k[:, :, dropped:], span.slots),
-        _write(cache.values, v[:, :, dropped:], span.slots),
-    )
+    attended = F.scaled_dot_product_attention(q, keys, values, span.visible)
+    return attended, _write(cache, k[:, :, dropped:], v[:, :, dropped:], span.slots)
 
 
 def attend_within_frame(

@@ -1,6 +1,7 @@
 """The Mamba-2 block (Dao and Gu, 2024), with one group and the published parameter names."""
 
 import math
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import torch
@@ -9,6 +10,7 @@ from torch.nn import functional as F
 
 CONV_KERNEL = 4
 CHUNK = 32  # steps scanned by one matrix product
+TRITON_SCAN = find_spec("mamba_ssm") is not None
 
 
 class MambaState(NamedTuple):
@@ -44,8 +46,8 @@ class Mamba2(nn.Module):
         x, B, C = mixed.split([self.inner, self.d_state, self.d_state], dim=-1)
         x = x.unflatten(-1, (self.heads, self.head_width))
         dt = F.softplus(dt.float() + self.dt_bias)  # [batch, time, heads]
-        advance = _step if u.shape[1] == 1 else _scan
-        y, memory = advance(x, dt, -dt * self.A_log.exp(), B, C, state.memory)
+        advance = _step if u.shape[1] == 1 else _fused_scan if u.is_cuda and TRITON_SCAN else _scan
+        y, memory = advance(x, dt, -self.A_log.exp(), B, C, state.memory)
         y = (y + x * self.D[:, None].to(x.dtype)).flatten(2) * F.silu(gate)
         return self.out_proj(self.norm(y.float())), MambaState(padded[:, 1 - CONV_KERNEL :], memory)
 
@@ -59,16 +61,29 @@ class Mamba2(nn.Module):
 
 
 def _step(
-    x: Tensor, dt: Tensor, log_decay: Tensor, B: Tensor, C: Tensor, memory: Tensor
+    x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, memory: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """memory <- decay * memory + dt * x (outer) B, and y = memory . C"""
+    """memory <- exp(dt * A) * memory + dt * x (outer) B, and y = memory . C"""
     written = (x * dt[..., None]).flatten(1)[:, :, None] @ B  # [batch, inner, d_state]
-    memory = memory * log_decay.exp()[:, 0, :, None, None] + written.view_as(memory)
+    memory = memory * (dt * A).exp()[:, 0, :, None, None] + written.view_as(memory)
     return (C @ memory.flatten(1, 2).transpose(1, 2)).view_as(x), memory
 
 
+def _fused_scan(
+    x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, memory: Tensor
+) -> tuple[Tensor, Tensor]:
+    """`_scan` by the Triton kernels of Mamba-2's authors."""
+    from mamba_ssm.ops.triton.ssd_combined import mamba_chunk_scan_combined
+
+    B, C = B[:, :, None], C[:, :, None]  # one group
+    y, memory = mamba_chunk_scan_combined(
+        x, dt, A, B, C, chunk_size=128, initial_states=memory, return_final_states=True
+    )
+    return y, memory.float()
+
+
 def _scan(
-    x: Tensor, dt: Tensor, log_decay: Tensor, B: Tensor, C: Tensor, memory: Tensor
+    x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, memory: Tensor
 ) -> tuple[Tensor, Tensor]:
     """`_step` for many steps: masked attention within each chunk, a recurrence between chunks."""
     time, heads, head_width = x.shape[1:]
@@ -79,7 +94,7 @@ def _scan(
         return values.unflatten(1, (-1, CHUNK))
 
     x, B, C = chunked(x * dt[..., None].to(x.dtype)), chunked(B), chunked(C)
-    decayed = chunked(log_decay).cumsum(dim=2)  # [batch, chunks, step, heads], since chunk start
+    decayed = chunked(dt * A).cumsum(dim=2)  # [batch, chunks, step, heads], since chunk start
 
     by_head = decayed.transpose(2, 3)
     # Above the diagonal the exponent is positive: clamp it, and let the triangle remove it.

@@ -18,6 +18,10 @@ def map_state(change: Callable[[Tensor], Tensor], state: State) -> State:
     if isinstance(node, Tensor):
         node = change(node)
     else:
-        parts = [map_state(change, part) for part in node]
-        node = node._make(parts) if hasattr(node, "_make") else tuple(parts)
+        node = rebuilt(node, [map_state(change, part) for part in node])
     return node
+
+
+def rebuilt(node: Any, parts: list[Any]) -> Any:
+    """A tuple of the same kind."""
+    return node._make(parts) if hasattr(node, "_make") else tuple(parts)

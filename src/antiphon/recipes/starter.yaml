@@ -12,45 +12,52 @@ sampling: {temperature: 0.1, top_k: 8}
 data:
   questions:
     script: scripts/starter.yaml
-    voices:
-      kokoro: {clips: 10, takes: 3}
-      piper: {clips: 26}
-      flite: {clips: 12}
-      espeak: {clips: 5}
-    dev_voices:
-      kokoro: {clips: 1, takes: 2}
-      piper: {clips: 2}
-    echo_takes: 6
+    voices: &voices
+      kokoro: {clips: 4, takes: 3}
+      piper: {clips: 14}
+      flite: {clips: 8}
+      espeak: {clips: 3}
+    dev_voices: &dev_voices
+      piper: {clips: 1}
+    echo_takes: 3
     echo_share: 0.25
     timing:
       answer_gap: [0.16, 0.2, 0.24]
       question_gap: [0.1, 0.5, 0.9, 1.4, 3.0]
       interruptions: 0.08
       yield_time: [0.36]
+  # For the ear alone: the same questions, close together.
+  drill:
+    script: scripts/starter.yaml
+    voices: *voices
+    dev_voices: *dev_voices
+    timing: {first_wait: [0, 0.5], question_gap: [0.1, 0.6], interruptions: 1, yield_time: [0.1]}
 
 stages:
   - name: ear
-    steps: 1200
-    rows: 8
+    steps: 4000
+    rows: 6
     frames: 192
+    mix: {drill: 1}
     learning_rate: 3e-3
-    stateful_until: 1200
-    validate_every: 600
-    validation_rows: 160
+    stateful_until: 4000
+    validate_every: 500
+    validation_rows: 80
     keep: last
     losses:
       {cb0: 0, depth: 0, activity: 0, listening: 0, question: 1, words: 0.5,
        dropout: 0.1, feature_noise: 0.3, feature_gaps: 0.05}
 
   - name: dialogue
-    steps: 900
-    rows: 8
+    steps: 2000
+    rows: 6
     frames: 192
+    mix: {questions: 1}
     learning_rate: 2e-3
-    stateful_until: 900
-    validate_every: 300
-    validation_rows: 160
+    stateful_until: 2000
+    validate_every: 500
+    validation_rows: 80
     keep: last
     losses:
-      {listening: 0, question: 1, words: 0.3, opening_weight: 4, depth_share: 0.4,
+      {listening: 0, question: 1, words: 0.3, opening_weight: 4, depth_share: 0.3,
        silent_depth_share: 0.01, dropout: 0.1, feature_noise: 0.3, feature_gaps: 0.05}

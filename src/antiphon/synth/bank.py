@@ -12,7 +12,7 @@ from antiphon.corpus.shard import read_shard
 from antiphon.files import seed_of
 from antiphon.progress import track
 from antiphon.schema import Schema
-from antiphon.synth.answers import Answer, voice_answers
+from antiphon.synth.answers import Answer
 from antiphon.synth.cast import ask, user_voices
 from antiphon.synth.clips import synthesise_all
 from antiphon.synth.scenes import Line, SceneSet
@@ -67,11 +67,3 @@ def encode_sets(sets: list[SceneSet], workers: int) -> list[Conversation]:
     for _ in track(parallel_map(SceneSet.encode, missing, workers), "Encoding", len(missing)):
         pass
     return [scene for scenes in sets for scene in read_shard(scenes.path(codec))]
-
-
-def build_bank(
-    script: Script, split: Split, voicing: dict[str, Voicing], echoes: int, seed: int, workers: int
-) -> Bank:
-    answers = voice_answers(script, workers)
-    sets = question_sets(script, split, voicing, seed) + echo_sets(answers, echoes, seed)
-    return Bank(script, answers, encode_sets(sets, workers))

@@ -25,7 +25,7 @@ from antiphon.files import atomic, cache_folder, digest, seed_of
 from antiphon.progress import track
 from antiphon.synth.script import Script
 from antiphon.training.data import Reader, Row
-from antiphon.training.recipe import CorpusData
+from antiphon.training.recipe import StoredData
 
 # One entry for each conversation. `block` is its row group.
 Index = NDArray[np.void]
@@ -34,7 +34,7 @@ _ENTRY = np.dtype([*_FIELDS.items(), ("language", "S12")])
 
 
 class CorpusSource:
-    def __init__(self, folder: Path, data: CorpusData, ear: bool) -> None:
+    def __init__(self, folder: Path, data: StoredData, ear: bool) -> None:
         corpus = Corpus.open(folder)
         if not corpus.complete:
             raise CorpusError(f"{folder}: unfinished; run the command that began it again")
@@ -133,7 +133,7 @@ def _index(shard: Path, hold_out: HoldOut) -> Index:
     return index
 
 
-def _check(folder: Path, data: CorpusData, entries: Index) -> None:
+def _check(folder: Path, data: StoredData, entries: Index) -> None:
     split = f"holding out {data.hold_out.share:.0%} by {data.hold_out.by}"
     if not len(entries):
         wanted = f" in '{data.language}'" if data.language else ""

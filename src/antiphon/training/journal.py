@@ -3,14 +3,19 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html import escape
 from pathlib import Path
+from time import time
 from typing import Any
 
-from tensorboardX import SummaryWriter
+from tensorboardX.event_file_writer import EventsWriter
+from tensorboardX.proto.event_pb2 import Event, SessionLog
+from tensorboardX.summary import scalar
 
 from antiphon.errors import OutputError, first_line
-from antiphon.files import write_text
+from antiphon.files import make_folder, write_text
 from antiphon.pages import line_chart, page
 from antiphon.progress import say
 
@@ -22,7 +27,8 @@ class Journal:
 
     def __init__(self, folder: Path, writes: bool) -> None:
         self.folder, self.path, self.writes = folder, folder / "log.jsonl", writes
-        self._board: SummaryWriter | None = None
+        # Not SummaryWriter: its thread dies on a full disk, and then its queue blocks for ever.
+        self._board: EventsWriter | None = None
         text = self.path.read_text(encoding="utf-8") if self.path.exists() else ""
         # A kill can leave half a line.
         self._records = [json.loads(line) for line in text.split("\n")[:-1]]
@@ -34,8 +40,11 @@ class Journal:
         self._records = [r for r in self._records if r["stage"] != stage or r["step"] <= step > 0]
         write_text(self.path, "".join(json.dumps(record) + "\n" for record in self._records))
         self.close()
-        purge = step + 1 if step else 0
-        self._board = SummaryWriter(str(self.folder / "tensorboard" / stage), purge_step=purge)
+        folder = make_folder(self.folder / "tensorboard" / stage)
+        with self._writing():
+            self._board = EventsWriter(str(folder / "events"))
+            restart = SessionLog(status=SessionLog.START)  # hides the events from this step on
+            self._board.write_event(Event(step=step + 1 if step else 0, session_log=restart))
 
     def trained(self, stage: str, step: int, figures: Figures) -> None:
         self._add({"stage": stage, "step": step, "set": "train", **figures})
@@ -58,17 +67,25 @@ class Journal:
         if self._board is None:
             return
         self._records.append(record)
+        with self._writing(), self.path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(record) + "\n")
+            for name, value in _figures(record).items():
+                point = scalar(f"{record['set']}/{name}", value)
+                self._board.write_event(Event(wall_time=time(), step=record["step"], summary=point))
+            if record["set"] != "train":
+                self._board.flush()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
-            with self.path.open("a", encoding="utf-8") as file:
-                file.write(json.dumps(record) + "\n")
+            yield
         except OSError as error:
-            raise OutputError(f"{self.path}: cannot write: {first_line(error)}") from error
-        for name, value in _figures(record).items():
-            self._board.add_scalar(f"{record['set']}/{name}", value, record["step"])
+            raise OutputError(f"{self.folder}: cannot write a log: {first_line(error)}") from error
 
     def close(self) -> None:
         if self._board is not None:
-            self._board.close()
+            with self._writing():
+                self._board.close()
 
     def _curves(self) -> str:
         stages: dict[str, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))

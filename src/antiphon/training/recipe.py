@@ -20,7 +20,9 @@ from antiphon.errors import TrainingError, first_line
 from antiphon.models.config import NetworkConfig, Sampling
 from antiphon.schema import Schema
 from antiphon.synth.bank import Voicing
+from antiphon.synth.completion import Completion
 from antiphon.synth.plan import Timing
+from antiphon.synth.synthesis import Synthesis
 
 SHIPPED = Path(__file__).parent.parent / "recipes"
 
@@ -29,6 +31,9 @@ class ScriptData(Schema):
     """Fresh dialogues, spliced from a script's clips."""
 
     script: str
+    language: str = ""  # of text that states none
+    complete: Completion | None = None  # as `teach` does
+    agent_voices: list[str] = []
     voices: dict[str, Voicing] = Field(min_length=1)  # by engine
     dev_voices: dict[str, Voicing] = {"kokoro": Voicing(clips=1), "piper": Voicing(clips=1)}
     echo_takes: int = Field(0, ge=0)  # of each answer, as the user's microphone hears it
@@ -36,25 +41,34 @@ class ScriptData(Schema):
     timing: Timing = Timing()
 
 
-class CorpusData(Schema):
-    """Stored conversations. A `view` other than `stored` is for monologues."""
+class StoredData(Schema):
+    """How to read a corpus. A `view` other than `stored` is for monologues."""
 
-    corpus: str
     view: Literal["stored", "book", "heard"] = "stored"
     language: str | None = None  # only the conversations in this one
     hold_out: HoldOut = HoldOut()
 
 
+class CorpusData(StoredData):
+    corpus: str
+
+
+class SynthData(StoredData):
+    """A corpus that the run voices from a script, as `data synth` does, and keeps in the cache."""
+
+    synth: str
+    settings: Synthesis = Synthesis()
+
+
 def _kind_of_data(data: Any) -> str:
-    return (
-        "script"
-        if "script" in (dict(data) if isinstance(data, Schema | dict) else ())
-        else "corpus"
-    )
+    keys = dict(data) if isinstance(data, Schema | dict) else {}
+    return next((kind for kind in ("script", "synth") if kind in keys), "corpus")
 
 
 Data = Annotated[
-    Annotated[ScriptData, Tag("script")] | Annotated[CorpusData, Tag("corpus")],
+    Annotated[ScriptData, Tag("script")]
+    | Annotated[SynthData, Tag("synth")]
+    | Annotated[CorpusData, Tag("corpus")],
     Discriminator(_kind_of_data),
 ]
 # A preset or a model to go on from, or else a network's settings.

@@ -8,7 +8,9 @@ import numpy as np
 from antiphon.conversation import Conversation
 from antiphon.errors import TrainingError
 from antiphon.files import digest, seed_of
-from antiphon.synth.bank import Bank, build_bank, encode_sets, question_sets
+from antiphon.synth.answers import voice_answers
+from antiphon.synth.bank import Bank, echo_sets, encode_sets, question_sets
+from antiphon.synth.completion import complete
 from antiphon.synth.readers import read_script
 from antiphon.synth.script import Script
 from antiphon.synth.splice import Splicer
@@ -22,11 +24,15 @@ class ScriptSource:
     ear_features, units = True, 0
 
     def __init__(self, data: ScriptData, base: Path, seed: int, workers: int) -> None:
-        script = read_script(locate(data.script, base))
+        script = read_script(locate(data.script, base), data.language)
+        script = complete(script, data.complete) if data.complete else script
         held_out = question_sets(script, "dev", data.dev_voices, seed)
         if not held_out:
             raise TrainingError(f"{data.script}: nothing to validate on; add `dev` phrasings")
-        bank = build_bank(script, "train", data.voices, data.echo_takes, seed, workers)
+        answers = voice_answers(script, workers, data.agent_voices)
+        sets = question_sets(script, "train", data.voices, seed)
+        sets += echo_sets(answers, data.echo_takes, seed)
+        bank = Bank(script, answers, encode_sets(sets, workers))
         self.script: Script | None = script
         self.identity = digest(script)
         self._scenes = bank.scenes

@@ -8,16 +8,19 @@ import torch
 
 from antiphon.codec.mimi import Mimi
 from antiphon.errors import CorpusError, TrainingError
+from antiphon.files import cache_folder, digest
 from antiphon.layers.hardware import keep_freed_memory
 from antiphon.models.config import PRESETS, DauysConfig, ModelConfig, NetworkConfig
 from antiphon.models.folder import ModelFolder
 from antiphon.models.interface import Objective
+from antiphon.synth.readers import read_script
+from antiphon.synth.synthesis import synthesise_corpus
 from antiphon.training.corpus_source import CorpusSource
 from antiphon.training.data import Mixture, Source
 from antiphon.training.dauys import DauysFamily
 from antiphon.training.family import Family
 from antiphon.training.moshi import MoshiFamily
-from antiphon.training.recipe import CorpusData, Recipe, ScriptData, locate
+from antiphon.training.recipe import CorpusData, Recipe, ScriptData, SynthData, locate
 from antiphon.training.script_source import ScriptSource
 from antiphon.training.world import World
 from antiphon.workers import cores
@@ -67,7 +70,8 @@ def set_up(recipe: Recipe, base: Path, world: World) -> Setup:
     prompts = defaultdict(list)
     for source in sources.values():
         for question in source.script.known if source.script else ():
-            prompts[question.topic].append(question.example)
+            if question.example not in prompts[question.topic]:
+                prompts[question.topic].append(question.example)
     config = ModelConfig(network=network, sampling=recipe.sampling, codec=codec, prompts=prompts)
     family = FAMILIES[network.family](recipe, base, origin, config, sources)
     mixtures = [Mixture(sources, recipe, stage) for stage in recipe.stages]
@@ -101,4 +105,9 @@ def _sources(recipe: Recipe, base: Path, network: NetworkConfig, codec: str) -> 
     for name, data in recipe.data.items():
         if isinstance(data, ScriptData):
             sources[name] = ScriptSource(data, base, recipe.seed, cores())
+        elif isinstance(data, SynthData):
+            script = read_script(locate(data.synth, base))
+            folder = cache_folder("corpora") / digest(script, data.settings, codec)
+            synthesise_corpus(script, folder, data.settings)
+            sources[name] = CorpusSource(folder, data, ear)
     return sources

@@ -193,7 +193,7 @@ class Dauys(DuplexModel):
 
     def step(self, heard: Heard, draw: Draw, state: DauysState) -> tuple[Tensor, DauysState]:
         # Nothing has been chosen for a call's first frame, so it is silent.
-        silence = state.spoken.new_tensor(SILENCE)
+        silence = torch.cat([torch.full_like(state.spoken[..., :1], x) for x in SILENCE], dim=-1)
         spoken = torch.where(state.elapsed[:, None, None] == 0, silence, state.spoken)
         context, _, state = self.advance(spoken, heard, state)
 

@@ -40,6 +40,7 @@ class DauysLosses(Schema):
     opening_frames: int = Field(4, ge=1)
     depth_share: float = Field(1.0, gt=0, le=1)  # of speech frames that train the depth decoder
     silent_depth_share: float = Field(1.0, gt=0, le=1)
+    next_frame_share: float = Field(1.0, gt=0, le=1)
     dropout: float = Field(0.0, ge=0, lt=1)
     feature_noise: float = Field(0.0, ge=0)  # added to ear features, whose spread is about 0.8
     feature_gaps: float = Field(0.0, ge=0, lt=1)  # share of frames whose ear features are erased
@@ -113,7 +114,9 @@ class DauysObjective(Objective):
             "listening": _ahead(batch.user_scored.float(), 2)[..., 1],
         }
         weights |= dict.fromkeys(DEPTH_BOOKS, weights["depth"])
-        weights["next_frame"] = weights["listening"]
+        if options.next_frame:
+            drawn = torch.rand_like(share) < (options.next_frame_share if self.training else 1)
+            weights["next_frame"] = weights["listening"] * drawn
         if options.intent:
             weights["intent"] = Intent.weights(batch)
         if options.units:

@@ -42,8 +42,8 @@ topics:
       - {animal: dog, animals: dogs, sound: woof}
       - {animal: cat, animals: cats, sound: meow}
       - {animal: duck, animals: ducks, sound: quack}
-      - {animal: sheep, animals: sheep, sound: baa, answer: "Baa baa, goes the sheep."}
-      - {animal: pig, animals: pigs, sound: oink}
+      - {animal: sheep, animals: sheep, sound: baa}
+      - {animal: pig, animals: pigs, sound: oink, answer: "Oink oink, says the pig."}
       - {animal: horse, animals: horses, sound: neigh, answer: A horse will neigh.}
       - {animal: lion, animals: lions, sound: roar}
       - {animal: bee, animals: bees, sound: buzz}
