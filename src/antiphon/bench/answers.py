@@ -148,7 +148,7 @@ def _examine(
     heard_as = dict(zip(asked, transcripts, strict=True))
     detected_as = dict(zip(asked, judge.detect(references), strict=True))
 
-    scores = {}
+    scores: dict[str, dict[str, Any]] = {}
     for condition in paper.conditions:
         for name, items in sets.items():
             label = name if condition == "clean" else f"{name}, {condition}"

@@ -106,7 +106,7 @@ def _published(measures: Table) -> str:
 
 def report_page(report: Report) -> str:
     facts = report.about | {"seed": report.seed} | report.data
-    body = paragraph("Brackets and bars are 95% intervals over items.")
+    body: str = paragraph("Brackets and bars are 95% intervals over items.")
     body += "".join(map(_html, _verdicts(report)))
     for measures in (measures for measures in report.tables.values() if measures.cells):
         body += _html(_grid(measures, report.seed))

@@ -117,9 +117,9 @@ class _Group:
                     gap = gaps[kind][turn.frames][speech[turn.frames]]
                     kinds.cell(turn.kind, kind).add(conversation.id, gap)
             if speech.any():
-                gap = float(gaps[TIMED][speech].mean())
-                text = f"{conversation.id}: timed-swap gap {gap:+.3f}"
-                case = self.subject.case(-gap, text, conversation.cut(0, 10 * OPENING_FRAMES))
+                mean = float(gaps[TIMED][speech].mean())
+                text = f"{conversation.id}: timed-swap gap {mean:+.3f}"
+                case = self.subject.case(-mean, text, conversation.cut(0, 10 * OPENING_FRAMES))
                 self.report.note_case("listening", case)
 
     def _chosen_turns(self) -> list[tuple[int, Turn]]:

@@ -55,7 +55,7 @@ class Measure:
 
     def _estimated(self, seed: int) -> Estimate:
         if self.factors:
-            less = self.less and [factor.sums for factor in self.less.factors]
+            less = [factor.sums for factor in self.less.factors] if self.less else None
             return geometric_mean([factor.sums for factor in self.factors], seed, less)
         if self.less:
             return mean(self.sums, seed, self.less.sums)

@@ -46,7 +46,8 @@ def echoes(own: NDArray[np.integer], speaking: Mask, partner: Channel) -> list[b
         whole = stop >= NGRAM and active[stop - NGRAM : stop].all()
         return tuple(codes[stop - NGRAM : stop].tolist()) if whole else None
 
-    last_heard, found = {}, []
+    last_heard: dict[tuple[int, ...], int] = {}
+    found = []
     for stop in range(1, len(own) + 1):
         if said := ngram(own, speaking, stop):
             found.append(said in last_heard and stop - last_heard[said] <= RECENT_FRAMES)

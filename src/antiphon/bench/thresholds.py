@@ -48,7 +48,7 @@ class Thresholds(Schema):
         for threshold in self.thresholds:
             ((rule, bound),) = threshold.bounds.items()
             found = [known.get(key) for key in threshold.measures]
-            estimates = [measure and measure.estimate(report.seed) for measure in found]
+            estimates = [measure.estimate(report.seed) if measure else None for measure in found]
             unit = found[0].unit if found[0] else "number"
             tested = [e and (e.low if rule == "clearly_above" else e.value) for e in estimates]
             met = all(RULES[rule](value, bound) for value in tested if value is not None)

@@ -117,7 +117,9 @@ def make_turn_sets(
 ) -> None:
     """`count` clips for each task and language, as `<language>/<set>/<number>`."""
     require_vacant(folder)
-    languages = sorted({entry.language for entry in (*script.exchanges, *script.chapters)})
+    languages = sorted(
+        {q.language for q in script.exchanges} | {c.language for c in script.chapters}
+    )
     # The agent never speaks here, so any voice will do for it.
     casts = [Cast.choose(language, split, voices[:1], voices) for language in languages]
     makers = [_Maker(script, cast, split, seed, interrupt_after) for cast in casts]

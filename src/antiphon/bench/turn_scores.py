@@ -77,7 +77,7 @@ def _turn(reply: Reply, user_end: float) -> Scores:
     if not takes_over(reply.words):
         return {"take_over": False, "latency": None, "early": None, "gap": None, "credit": 0}
     gap = reply.words[0].start - user_end
-    scores = {"take_over": True, "latency": max(gap, 0), "early": gap < 0, "gap": gap}
+    scores: Scores = {"take_over": True, "latency": max(gap, 0), "early": gap < 0, "gap": gap}
     return scores | {"credit": _credit(gap) * (gap >= -EAGER)}
 
 
@@ -129,5 +129,5 @@ def divergence(events: Sequence[Span], seconds: float, reference: Sequence[float
     counts = np.full(int(seconds / BIN) + 1, 1e-10)
     for start, end in events:
         counts[int(start / BIN) : int(end / BIN) + 1] += 1
-    grids = (np.linspace(0, 1, len(values)) for values in (counts, reference))
-    return float(np.nan_to_num(jensenshannon(counts, np.interp(*grids, reference))))
+    ours, theirs = np.linspace(0, 1, len(counts)), np.linspace(0, 1, len(reference))
+    return float(np.nan_to_num(jensenshannon(counts, np.interp(ours, theirs, reference))))

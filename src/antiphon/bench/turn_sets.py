@@ -127,7 +127,7 @@ def require_files(clips: list[TurnClip], name: str, advice: str = "") -> None:
 
 def read_words(path: Path) -> list[Word]:
     """A word without an end, as some recognisers leave the last one, ends where it starts."""
-    chunks = _read(path, _Transcript).chunks
+    chunks: list[_Chunk] = _read(path, _Transcript).chunks
     return [Word(c.text, c.timestamp[0], c.timestamp[1] or c.timestamp[0]) for c in chunks]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from antiphon.audio import FRAME, Samples, check_frame, check_samples, pad_to_frames
 from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS, FEATURES, MAX_FRAMES, Codes, Features
@@ -79,7 +80,7 @@ class Mimi:
         """24 kHz mono samples -> [frames, 8]"""
         return self.analyse([samples])[0].codes
 
-    def decode(self, codes: Codes) -> Samples:
+    def decode(self, codes: NDArray[np.integer]) -> Samples:
         """[frames, 8] -> 1,920 samples a frame"""
         frames = check_codes(codes, ndim=2)
         if not len(frames):

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS, FEATURES, MAX_FRAMES
 from antiphon.layers.attention import Attention, KVCache, Span, locate
 from antiphon.layers.conv import CausalConv, CausalUpsample
+from antiphon.layers.stack import Stack
 
 WIDTH = 512
 WINDOW = 250  # steps at 25 Hz: ten seconds
@@ -39,7 +40,7 @@ class Residual(nn.Module):
 class SEANet(nn.Module):
     def __init__(self, layers: list[CausalConv | Residual]) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(layers)
+        self.layers = Stack(layers)
 
     def forward(self, x: Tensor, pasts: tuple[Tensor, ...]) -> tuple[Tensor, tuple[Tensor, ...]]:
         updated = []
@@ -71,7 +72,7 @@ class Half(nn.Module):
     def __init__(self, layers: list[CausalConv | Residual], resampler_history: int) -> None:
         super().__init__()
         self.seanet = SEANet(layers)
-        self.blocks = nn.ModuleList(Block() for _ in range(8))
+        self.blocks = Stack(Block() for _ in range(8))
         self.codebooks = nn.Parameter(torch.empty(CODEBOOKS, CODEBOOK_SIZE, FEATURES))
         self.resampler_history = resampler_history
 

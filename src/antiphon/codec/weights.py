@@ -124,7 +124,7 @@ def _convolutions(network: Half, published: Weights, side: str) -> Weights:
 
 
 def _blocks(network: Half, published: Weights, side: str) -> Weights:
-    ours = {}
+    ours: Weights = {}
     for index in range(len(network.blocks)):
         prefix = f"{side}_transformer.layers.{index}."
         old = {k.removeprefix(prefix): v for k, v in published.items() if k.startswith(prefix)}

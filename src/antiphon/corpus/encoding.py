@@ -33,7 +33,8 @@ def encoded_silence(frames: int, exact: bool = False) -> Encoded:
     """What Mimi makes of digital silence, which is not code zero."""
     half, index = SILENCE_FRAMES // 2, np.arange(frames)
     index = np.where(index < half, index, half + index % half)
-    return Encoded(*(array[index] for array in _silence(exact)))
+    codes, features = _silence(exact)
+    return Encoded(codes[index], features[index])
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def write_page(corpus: Corpus, facts: dict[str, Any], path: Path) -> None:
     mimi, count = Mimi.load(), facts["conversations"]
     corpus.require_codec(mimi.fingerprint)
     chosen = set(random.Random(0).sample(range(count), min(SAMPLES, count)))
-    body = table(["Measure", "Value"], summary_rows(facts))
+    body: str = table(["Measure", "Value"], summary_rows(facts))
     body += "<ul>" + "".join(f"<li>{escape(line)}" for line in findings(facts, FINDINGS)) + "</ul>"
     for index, whole in enumerate(corpus.conversations()):
         if index in chosen:

@@ -1,6 +1,7 @@
 """Ways to read a stored monologue, whose speech is the agent's and whose user is silent."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def book(monologue: Conversation, split: int) -> Conversation:
 
 
 def _only_in(frames: np.ndarray, speech: Channel, silence: Channel) -> Channel:
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name in ARRAYS:
         spoken, silent = getattr(speech, name), getattr(silence, name)
         both = spoken is not None and silent is not None

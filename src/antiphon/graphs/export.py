@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from onnxscript import opset20 as op
+from onnxscript import opset20
 from torch import Tensor, nn
 
 from antiphon.graphs.program import Blueprint
@@ -61,6 +61,7 @@ class Int8Linear(nn.Module):
 
 def _elu(x: Any, alpha: float = 1.0) -> Any:
     """These four vectorised kernels take a third of the time of ONNX Runtime's own Elu."""
+    op: Any = opset20
     negative = op.Clip(x, None, op.Constant(value_float=0.0))
     assert alpha == 1
     return op.Max(x, op.Sub(op.Exp(negative), op.Constant(value_float=1.0)))

@@ -73,9 +73,8 @@ def _rotate(x: Tensor, span: Span) -> Tensor:
 def _write(cache: KVCache, k: Tensor, v: Tensor, slots: Tensor) -> KVCache:
     scatter = Tensor.scatter_ if isinstance(cache, OwnedCache) else Tensor.scatter
     index, dtype = slots[:, None, :, None].expand_as(k), cache.keys.dtype
-    return cache._make(
-        scatter(ring, 2, index, new.to(dtype)) for ring, new in zip(cache, (k, v), strict=True)
-    )
+    keys = scatter(cache.keys, 2, index, k.to(dtype))
+    return type(cache)(keys, scatter(cache.values, 2, index, v.to(dtype)))
 
 
 def _weigh(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None) -> Tensor:

@@ -53,6 +53,7 @@ class Mamba2(nn.Module):
 
     def _convolve(self, padded: Tensor) -> Tensor:
         weight, bias = self.conv1d.weight, self.conv1d.bias
+        assert bias is not None
         if padded.shape[1] == CONV_KERNEL:  # one step
             return (padded * weight[:, 0].T).sum(dim=1, keepdim=True) + bias
         # As a channels-last image, the input needs no transposed copy.

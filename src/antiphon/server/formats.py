@@ -78,7 +78,7 @@ class Opus:
 def _libopus(mode: Literal["r", "w"], options: dict[str, str]) -> av.AudioCodecContext:
     codec = av.CodecContext.create("libopus", mode)
     assert isinstance(codec, av.AudioCodecContext)
-    codec.sample_rate, codec.layout, codec.format, codec.options = RATE, "mono", "flt", options
+    codec.sample_rate, codec.layout, codec.format, codec.options = RATE, "mono", "flt", {**options}
     codec.open()
     return codec
 

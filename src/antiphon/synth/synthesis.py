@@ -88,7 +88,8 @@ def synthesise_corpus(
 def _cast(script: Script, settings: Synthesis) -> dict[str, Cast]:
     """By language. The voices try a few words, so that a missing one stops the work at once."""
     talks = [Dialogue(q.id, (q,)) for q in script.questions] + list(script.dialogues)
-    samples: dict[str, Dialogue | Chapter] = {c.language: c for c in (*script.chapters, *talks)}
+    contents: list[Dialogue | Chapter] = [*script.chapters, *talks]
+    samples = {content.language: content for content in contents}
     casts = {
         language: Cast.choose(language, settings.split, settings.agent_voices, settings.user_voices)
         for language in samples

@@ -97,7 +97,7 @@ def _read_row(path: Path, line: int, cells: dict[str, str], cleaned: Counter[str
         raise ValueError(f"no {'answer' if is_speakable(question) else 'question'} to speak")
     if len(question.split()) > MAX_QUESTION_WORDS:
         raise ValueError(f"the question has more than {MAX_QUESTION_WORDS} words")
-    splits = {name: name for name in get_args(Split)} | {"": "train"}
+    splits: dict[str, Split] = {name: name for name in get_args(Split)} | {"": "train"}
     if cells["split"].casefold() not in splits:
         raise ValueError(f"the split is '{cells['split']}', not train, dev or test")
     return _Row(

@@ -167,7 +167,8 @@ def _question(
     )
     slots = {s: realise(_fill(value, {})) for s, value in row.items() if s != "answer"}
     asked = [slots[s] for s in slots if f"{{{s}}}" in exchange.ask[0]]
-    answer, keywords = file.decline, ()
+    answer = file.decline
+    keywords: tuple[str, ...] = ()
     if not declined:
         answer = realise(_fill(row.get("answer", exchange.answer), row))
         keywords = tuple(realise(_fill(exchange.keywords, row)).split())

@@ -78,7 +78,7 @@ class Learner:
                 with self._autocast():
                     sums, after = self.runner(batch, weight, held)
                 # Processes average their gradients, and these are already shares of the whole.
-                loss = sum(
+                loss: Any = sum(
                     sums[name] * (factor * self.world.size / counts[name].clamp(min=1e-9)).float()
                     for name, factor in self.objective.factors.items()
                     if factor

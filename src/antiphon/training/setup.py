@@ -67,7 +67,7 @@ def set_up(recipe: Recipe, base: Path, world: World) -> Setup:
             origin.require_codec(codec)
         sources = _sources(recipe, base, network, codec)
 
-    prompts = defaultdict(list)
+    prompts: dict[str, list[str]] = defaultdict(list)
     for source in sources.values():
         for question in source.script.known if source.script else ():
             if question.example not in prompts[question.topic]:

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS, FEATURES
 from antiphon.layers.conv import CausalConv
 from antiphon.layers.mamba2 import MambaBlock, MambaState
+from antiphon.layers.stack import Stack
 from antiphon.models.config import EarConfig, SpotterConfig
 from antiphon.models.interface import Heard
 
@@ -43,8 +44,8 @@ class Spotter(nn.Module):
         self.config = config
         self.history = config.shortest_window * 2 ** (config.windows - 1) - 1
         layers = range(config.convolutions)
-        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in layers)
-        self.convolutions = nn.ModuleList(CausalConv(width, width, kernel=3) for _ in layers)
+        self.norms = Stack(nn.LayerNorm(width) for _ in layers)
+        self.convolutions = Stack(CausalConv(width, width, kernel=3) for _ in layers)
         self.norm = nn.LayerNorm(width)
         self.detect = nn.Linear(width, config.detectors)
         self.merge = nn.Linear(config.windows * config.detectors, width)
@@ -100,7 +101,7 @@ class Ear(nn.Module):
         self.role = nn.Parameter(torch.zeros(inputs))
         self.project = nn.Linear(inputs, width)
         self.spotter = Spotter(width, config.spotter) if config.spotter else None
-        self.blocks = nn.ModuleList(
+        self.blocks = Stack(
             MambaBlock(width, config.d_state, config.blocks) for _ in range(config.blocks)
         )
 

@@ -10,6 +10,7 @@ from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS, SILENCE
 from antiphon.layers.attention import Attention, KVCache, Span, attend_within_frame, locate
 from antiphon.layers.mamba2 import MambaBlock, MambaState
 from antiphon.layers.mlp import GatedMLP
+from antiphon.layers.stack import Stack
 from antiphon.models.batch import Batch
 from antiphon.models.config import DauysConfig, DepthConfig, TowerConfig
 from antiphon.models.dauys.ear import CodeEmbedding, Ear, EarState, Hearing
@@ -29,7 +30,7 @@ class CrossBlock(nn.Module):
 
     def __init__(self, config: TowerConfig, ear_width: int) -> None:
         super().__init__()
-        self.norms = nn.ModuleList(nn.RMSNorm(config.width, EPS) for _ in range(3))
+        self.norms = Stack(nn.RMSNorm(config.width, EPS) for _ in range(3))
         self.own = Attention(config.width, config.heads, bias=True)
         self.ear = Attention(config.width, config.heads, bias=True, source_width=ear_width)
         self.mlp = GatedMLP(config.width, config.hidden, bias=True)
@@ -53,7 +54,7 @@ class CrossBlock(nn.Module):
 class DepthBlock(nn.Module):
     def __init__(self, config: DepthConfig) -> None:
         super().__init__()
-        self.norms = nn.ModuleList(nn.RMSNorm(config.width, EPS) for _ in range(2))
+        self.norms = Stack(nn.RMSNorm(config.width, EPS) for _ in range(2))
         self.attention = Attention(config.width, config.heads, bias=True)
         self.mlp = GatedMLP(config.width, config.hidden, bias=True)
 
@@ -72,11 +73,9 @@ class DepthDecoder(nn.Module):
         self.from_tower = nn.Linear(tower_width, config.width)
         self.from_code = nn.Linear(embedding, config.width)
         self.positions = nn.Parameter(torch.randn(CODEBOOKS - 1, config.width) * 0.5)
-        self.blocks = nn.ModuleList(DepthBlock(config) for _ in range(config.blocks))
+        self.blocks = Stack(DepthBlock(config) for _ in range(config.blocks))
         self.norm = nn.RMSNorm(config.width, EPS)
-        self.heads = nn.ModuleList(
-            nn.Linear(config.width, CODEBOOK_SIZE) for _ in range(CODEBOOKS - 1)
-        )
+        self.heads = Stack(nn.Linear(config.width, CODEBOOK_SIZE) for _ in range(CODEBOOKS - 1))
 
     def forward(
         self, conditioning: Tensor, embedded: Tensor, first: int, caches: list[KVCache | None]
@@ -115,7 +114,7 @@ class Dauys(DuplexModel):
         self.roles = nn.Parameter(torch.zeros(2, config.embedding))  # in the tower, in the depth
         self.project = nn.Linear(config.embedding, tower.width)
         self.add_ear = nn.Linear(ear_width, tower.width) if tower.add_ear else None
-        self.tower = nn.ModuleList(
+        self.tower: Stack[MambaBlock | CrossBlock] = Stack(
             MambaBlock(tower.width, tower.d_state, len(tower.layout))
             if kind == "M"
             else CrossBlock(tower, ear_width)
@@ -135,8 +134,10 @@ class Dauys(DuplexModel):
         return DauysState(
             self.ear.initial_state(batch),
             tuple(
-                block.initial_state(batch, capacity) if kind == "C" else block.initial_state(batch)
-                for kind, block in zip(self.config.tower.layout, self.tower, strict=True)
+                block.initial_state(batch, capacity)
+                if isinstance(block, CrossBlock)
+                else block.initial_state(batch)
+                for block in self.tower
             ),
             self.roles.new_zeros(batch, dtype=torch.long),
             self.roles.new_zeros(batch, 1, self.config.tower.width),

@@ -135,9 +135,10 @@ class DauysObjective(Objective):
         model, dropout = self.model, self.options.dropout if self.training else 0.0
         before = state or model.initial_state(len(batch), remember=False)
         heard = self._disturbed(model.heard(batch)) if self.training else model.heard(batch)
+        sums: dict[str, Tensor] = {}
         if self.options.ear_only:
             hearing, ear_state = model.ear(heard, before.ear, dropout)
-            sums, after = {}, before._replace(ear=ear_state)
+            after = before._replace(ear=ear_state)
         else:
             outputs, hearing, after = model.advance(batch.agent, heard, before, dropout)
             contexts = torch.cat([before.context, outputs[:, :-1]], dim=1)
@@ -162,7 +163,7 @@ class DauysObjective(Objective):
     def _speaking(
         self, batch: Batch, weights: dict[str, Tensor], contexts: Tensor
     ) -> dict[str, Tensor]:
-        sums = {}
+        sums: dict[str, Tensor] = {}
         if "cb0" in weights:
             sums |= _classified("cb0", self.model.cb0_head(contexts), batch.agent[..., 0], weights)
         if "depth" in weights:
@@ -209,8 +210,8 @@ class DauysObjective(Objective):
             sums["words"] = F.ctc_loss(
                 self.word_head(hearing.local).float().log_softmax(dim=-1).transpose(0, 1),
                 torch.tensor([word for row in rows for word in row], dtype=torch.long),
-                [conversation.frames for conversation in batch.conversations],
-                [len(row) for row in rows],
+                torch.tensor([conversation.frames for conversation in batch.conversations]),
+                torch.tensor([len(row) for row in rows]),
                 reduction="sum",
                 zero_infinity=True,
             )

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS
+from antiphon.layers.stack import Stack
 from antiphon.models.batch import Batch
 from antiphon.models.interface import token_losses
 
@@ -18,7 +19,7 @@ class NextFrame(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.RMSNorm(width)
-        self.heads = nn.ModuleList(nn.Linear(width, CODEBOOK_SIZE) for _ in range(CODEBOOKS))
+        self.heads = Stack(nn.Linear(width, CODEBOOK_SIZE) for _ in range(CODEBOOKS))
 
     def forward(self, states: Tensor, batch: Batch, weights: Tensor) -> Tensor:
         counted = weights > 0

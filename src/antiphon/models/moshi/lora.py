@@ -33,7 +33,7 @@ class AdaptedLinear(nn.Module):
         change = self.scaling * self.lora_B.weight.float() @ self.lora_A.weight.float()
         if self.new_rows is not None:
             change[-len(self.new_rows) :] += self.new_rows
-        plain = nn.Linear(*reversed(self.weight.shape), bias=False, device="meta")
+        plain = nn.Linear(self.weight.shape[1], len(self.weight), bias=False, device="meta")
         plain.weight = nn.Parameter(self.weight.add_(change))
         return plain
 

@@ -14,6 +14,7 @@ from torch.nn import functional as F
 from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS, SILENCE
 from antiphon.layers.attention import Attention, KVCache, Span, attend_within_frame, locate
 from antiphon.layers.mlp import GatedMLP
+from antiphon.layers.stack import Stack
 from antiphon.models.batch import Batch
 from antiphon.models.config import DepthConfig, MoshiConfig
 from antiphon.models.interface import Draw, DuplexModel, Heard, token_losses
@@ -30,7 +31,7 @@ TEXT = CODEBOOKS  # the text's place among the tokens that are scored and drawn
 class Block(nn.Module):
     def __init__(self, config: MoshiConfig) -> None:
         super().__init__()
-        self.norms = nn.ModuleList(nn.RMSNorm(config.width, EPS) for _ in range(2))
+        self.norms = Stack(nn.RMSNorm(config.width, EPS) for _ in range(2))
         self.attention = Attention(config.width, config.heads, bias=False)
         self.mlp = GatedMLP(config.width, config.hidden, bias=False)
 
@@ -46,9 +47,9 @@ class DepthBlock(nn.Module):
     def __init__(self, config: DepthConfig) -> None:
         super().__init__()
         width, books = config.width, range(CODEBOOKS)
-        self.norms = nn.ModuleList(nn.RMSNorm(width, EPS) for _ in range(2))
-        self.attention = nn.ModuleList(Attention(width, config.heads, bias=False) for _ in books)
-        self.mlp = nn.ModuleList(GatedMLP(width, config.hidden, bias=False) for _ in books)
+        self.norms = Stack(nn.RMSNorm(width, EPS) for _ in range(2))
+        self.attention = Stack(Attention(width, config.heads, bias=False) for _ in books)
+        self.mlp = Stack(GatedMLP(width, config.hidden, bias=False) for _ in books)
 
     def forward(
         self, steps: list[Tensor], first: int, earlier: KVCache | None
@@ -73,11 +74,11 @@ class Depth(nn.Module):
     def __init__(self, config: MoshiConfig) -> None:
         super().__init__()
         width, books = config.depth.width, range(CODEBOOKS)
-        self.inputs = nn.ModuleList(nn.Linear(config.width, width, bias=False) for _ in books)
+        self.inputs = Stack(nn.Linear(config.width, width, bias=False) for _ in books)
         self.text = _embedding(config.pieces, width)
-        self.codes = nn.ModuleList(_embedding(CODEBOOK_SIZE, width) for _ in books[1:])
-        self.blocks = nn.ModuleList(DepthBlock(config.depth) for _ in range(config.depth.blocks))
-        self.heads = nn.ModuleList(nn.Linear(width, CODEBOOK_SIZE, bias=False) for _ in books)
+        self.codes = Stack(_embedding(CODEBOOK_SIZE, width) for _ in books[1:])
+        self.blocks = Stack(DepthBlock(config.depth) for _ in range(config.depth.blocks))
+        self.heads = Stack(nn.Linear(width, CODEBOOK_SIZE, bias=False) for _ in books)
 
     def forward(
         self, context: Tensor, tokens: list[Tensor], first: int, caches: list[KVCache | None]
@@ -109,10 +110,8 @@ class Moshi(DuplexModel):
         super().__init__()
         self.config, self.tokenizer = config, tokenizer
         self.text = _embedding(config.pieces, config.width)
-        self.codes = nn.ModuleList(
-            _embedding(CODEBOOK_SIZE, config.width) for _ in range(2 * CODEBOOKS)
-        )
-        self.temporal = nn.ModuleList(Block(config) for _ in range(config.blocks))
+        self.codes = Stack(_embedding(CODEBOOK_SIZE, config.width) for _ in range(2 * CODEBOOKS))
+        self.temporal = Stack(Block(config) for _ in range(config.blocks))
         self.norm = nn.RMSNorm(config.width, EPS)
         self.text_head = nn.Linear(config.width, config.pieces, bias=False)
         self.depth = Depth(config)
