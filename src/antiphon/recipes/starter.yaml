@@ -7,6 +7,7 @@ description: >
   Licence: Apache-2.0. NOTICE credits the codec and the voices.
 store: float16
 save_every: 500
+sample_frames: 60
 sampling: {temperature: 0.1, top_k: 8}
 
 data:

@@ -1,0 +1,18 @@
+"""A list of layers that remembers their type."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from torch import nn
+
+Layer = TypeVar("Layer", bound=nn.Module)
+
+
+class Stack(nn.ModuleList, Generic[Layer]):
+    if TYPE_CHECKING:
+
+        def __init__(self, layers: Iterable[Layer]) -> None: ...
+
+        def __iter__(self) -> Iterator[Layer]: ...
+
+        def __getitem__(self, index: int) -> Layer: ...  # type: ignore[override]
