@@ -7,6 +7,7 @@ python3 start.py dev     only install what the tests, linters and benchmarks nee
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -18,6 +19,7 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 TORCH = "torch==2.13.0"  # the release that the tests and the published figures were run on
 # Without their own requirements, which pin an older PyTorch or need a compiler.
 ORACLES = ["moshi==0.2.13", "resemblyzer==0.1.4"]
+PROGRAMS = ["chromium", "espeak-ng", "festival", "flite", "openssl"]
 LIGHT_COMMANDS = {"talk", "reply", "info", "init", "speed", "export", "--help"}
 
 
@@ -35,9 +37,22 @@ def install(extras: str) -> None:
     note.write_text(wanted)
 
 
+def install_programs() -> None:
+    """As root on Debian. Elsewhere, the tests that need a missing program are skipped."""
+    if all(map(shutil.which, PROGRAMS)) or not shutil.which("apt-get") or os.geteuid():
+        return
+    quiet = {
+        "stdout": subprocess.DEVNULL,
+        "env": os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
+    }
+    subprocess.run(["apt-get", "update"], check=True, **quiet)
+    subprocess.run(["apt-get", "install", "-y", *PROGRAMS, "festvox-hi-nsk"], check=True, **quiet)
+
+
 def main(command: str = "--help", *arguments: str) -> int:
     if command in ("dev", "test"):
         install("[dev]")
+        install_programs()
         tests = [PYTHON, "-m", "pytest", *arguments]
         return subprocess.call(tests, cwd=ROOT) if command == "test" else 0
     install("" if command in LIGHT_COMMANDS else "[train,voices]")

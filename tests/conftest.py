@@ -2,6 +2,7 @@ import os
 
 os.environ.setdefault("NO_TORCH_COMPILE", "1")  # or `moshi`, the oracle, calls a compiler
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,15 @@ STORY = (
     "She asked them the way, but they only laughed. So she walked until evening, "
     "found an old wooden bridge, and was home before the moon came up over the hills."
 )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    for program in ("espeak-ng", "flite"):
+        if report.failed and not shutil.which(program) and f"run {program}" in report.longreprtext:
+            report.outcome, report.longrepr = "skipped", (report.location[0], 0, f"needs {program}")
+    return report
 
 
 def say(text, voice=VOICE):

@@ -3,11 +3,16 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 import antiphon
 from antiphon.audio import FRAME
+from antiphon.engine.loop import Engine
 from antiphon.engine.reply import converse
 from antiphon.errors import SettingError
+from antiphon.graphs.eager import EagerProgram
+from antiphon.models.config import PRESETS
+from antiphon.models.weights import build_network
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +75,22 @@ def test_the_graph_makes_the_networks_choices(tiny, tiny_folder, frames):
         chosen.append(engine.step({row: frames[:50]})[row].tokens[:, 7])
     assert len(set(chosen[0])) > 10
     assert (chosen[0] == chosen[1]).mean() >= 0.9
+
+
+@pytest.mark.parametrize("preset", ["dauys-listener", "moshi-tiny"])
+def test_the_gpus_half_precision_makes_the_same_choices(preset, fast_mimi, frames):
+    """On the CPU: this covers the casts and the caches written in place, not CUDA graphs."""
+    chosen, config = [], PRESETS[preset]
+    for half in (False, True):
+        torch.manual_seed(0)
+        program = EagerProgram(build_network(config).eval(), half=half)
+        engine = Engine(fast_mimi, program, config.streams, 2, [b""] * 32_000)
+        rows = [engine.open(0, antiphon.Sampling(temperature=0, text_temperature=0)) for _ in "ab"]
+        forced = np.random.default_rng(0).integers(2048, size=(16, config.streams))
+        forced[:, 7] = -1
+        engine.force(rows[1], forced)
+        chosen.append(engine.step({rows[1]: frames[:16]})[rows[1]].tokens[:, 7])
+    assert (chosen[0] == chosen[1]).mean() >= 0.75
 
 
 def test_a_reply_is_what_a_live_call_plays(starter, speak):

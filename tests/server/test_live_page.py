@@ -44,7 +44,7 @@ async def test_the_right_answer_reaches_the_speaker(starter, question):
         speaker, microphone = (await tapped(page)).T
     start, end = speech_span(speaker)
     assert start > speech_span(microphone)[0] + RATE // 2
-    (heard,) = Recogniser().transcribe([np.pad(speaker[start:end], RATE // 4)])
+    (heard,) = Recogniser(brief=True).transcribe([np.pad(speaker[start:end], RATE // 4)])
     assert "moo" in words_of(heard)
 
 
