@@ -1,6 +1,8 @@
 import os
 
 os.environ.setdefault("NO_TORCH_COMPILE", "1")  # or `moshi`, the oracle, calls a compiler
+if "PYTEST_XDIST_WORKER" in os.environ:  # each of the two has a core
+    os.environ.update(ANTIPHON_THREADS="1", OMP_NUM_THREADS="1")
 
 import shutil
 import subprocess

@@ -14,7 +14,7 @@ FORMATS = [
     ("s24.wav", "wav", "pcm_s24le", 96_000, "5.1"),
     ("float.wav", "wav", "pcm_f32le", 44_100, "stereo"),
     ("a.flac", "flac", "flac", 16_000, "stereo"),
-    ("a.mp3", "mp3", "libmp3lame", 44_100, "stereo"),
+    ("a.mp3", "mp3", "libmp3lame", 44_100, "mono"),
     ("a.ogg", "ogg", "vorbis", 44_100, "stereo"),
     ("a.opus", "ogg", "libopus", 48_000, "mono"),
     ("a.m4a", "ipod", "aac", 44_100, "stereo"),

@@ -56,13 +56,14 @@ def test_rows_that_share_an_answer_are_one_question(script):
 
 
 SEMICOLONS = TABLE.replace(",", ";").replace("Hi;", "Hi,")
+BARE = SEMICOLONS.replace('"', "")
 
 
 @pytest.mark.parametrize(
     ("name", "content"),
     [
         ("a.csv", SEMICOLONS),
-        ("a.csv", "\n".join('"' + row.replace(";", '";"') + '"' for row in SEMICOLONS.split("\n"))),
+        ("a.csv", "\n".join('"' + row.replace(";", '";"') + '"' for row in BARE.split("\n"))),
         ("a.CSV", "\ufeff" + TABLE.replace("\n", "\r\n")),
         ("a.csv", TABLE.replace("question,answer", " Questions , ANSWER")),
         ("a.csv", "My quiz, second draft\n\n" + TABLE.replace("\n", "\n,,\n\n")),

@@ -54,13 +54,13 @@ class Parrot:
         return {row: Spoken(frames, np.zeros((1, 8)), text) for row, frames in heard.items()}
 
 
-class _Coder:
+class _Coder(torch.nn.Module):
     """Either half of a codec. It keeps a running sum, so one stray frame changes all later ones."""
 
     def initial_state(self, batch):
         return (torch.zeros(batch, 1, CODEBOOKS, dtype=torch.int64),)
 
-    def __call__(self, given, state):
+    def forward(self, given, state):
         if given.is_floating_point():
             codes = (state[0] + (given[..., :CODEBOOKS] * 32768).long()) % CODEBOOK_SIZE
             return codes, given[..., :FEATURES], (codes,)

@@ -44,7 +44,8 @@ def share(outcomes: Sequence[float]) -> Share:
 def mean(sums: Sums, seed: int = 0, less: Sums | None = None) -> Estimate:
     """The pooled mean or, given `less` for the same conversations, the paired difference.
 
-    The bootstrap is studentised, since plain percentiles cover too seldom on few conversations.
+    Each end is the farther of the symmetric and the equal-tailed studentised bootstrap's: alone,
+    either covers too seldom on few or skewed conversations.
     """
     count = len(sums)
     value, error = (float(x[0]) for x in _with_error(sums, less, np.arange(count)[None]))
@@ -55,8 +56,10 @@ def mean(sums: Sums, seed: int = 0, less: Sums | None = None) -> Estimate:
     varies = errors > 1e-6 * error
     if varies.mean() < 0.995:  # too few distinct values to studentise
         return _percentiles(value, values, count)
-    above, below = np.quantile((values[varies] - value) / errors[varies], [0.975, 0.025])
-    return Estimate(value, float(value - above * error), float(value - below * error))
+    scores = (values[varies] - value) / errors[varies]
+    reach = np.quantile(np.abs(scores), 0.95)
+    above, below = np.maximum(np.quantile([scores, -scores], 0.975, axis=1), reach)
+    return Estimate(value, float(value - above * error), float(value + below * error))
 
 
 def geometric_mean(

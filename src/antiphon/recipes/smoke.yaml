@@ -13,7 +13,7 @@ data:
       user_voices: [piper:en_US-john-medium]
       aligner: none
       ear_features: false
-    hold_out: {share: 0.3}
+    hold_out: {share: 0.6}  # one of the four
 
 stages:
   - name: ear

@@ -13,6 +13,8 @@ from antiphon.audio import RATE, Samples
 VAD_RATE, STEP, CONTEXT = 16_000, 512, 64
 # Silero's own defaults: speech starts above one threshold and lasts until a lower one.
 STARTS_ABOVE, ENDS_BELOW, MIN_SILENCE, PADDING = 0.5, 0.35, 0.1, 0.03
+LATE_BY = 0.25  # seconds by which it may notice a soft start, and not alike at each sample rate
+EDGE = 10 ** (-30 / 10)  # of a stretch's loudest energy
 
 
 @cache
@@ -34,6 +36,7 @@ class VoiceDetector:
         self._held = np.zeros(CONTEXT, np.float32)
         self._memory = [np.zeros((1, 1, 128), np.float32)] * 2
         self._chances: list[Samples] = [np.zeros(0, np.float32)]
+        self._energies: list[Samples] = [np.zeros(0, np.float32)]
 
     def feed(self, samples: Samples, last: bool = False) -> None:
         fresh = self._resampler.resample_chunk(np.ascontiguousarray(samples), last)
@@ -43,6 +46,7 @@ class VoiceDetector:
             inputs = {"input": windows.copy(), "h": self._memory[0], "c": self._memory[1]}
             chances, *self._memory = _session().run(None, inputs)
             self._chances.append(chances.ravel())
+            self._energies.append(np.square(windows[:, CONTEXT:]).mean(axis=1))
             self._held = self._held[len(windows) * STEP :]
 
     def segments(self, min_speech: float = 0.1) -> list[tuple[float, float]]:
@@ -55,8 +59,18 @@ class VoiceDetector:
                 spans[-1][1] = float(index + 1) * step
             elif chances[index] >= STARTS_ABOVE:
                 spans.append([float(index) * step, float(index + 1) * step])
+        energies = np.concatenate(self._energies)
+        for index, span in enumerate(spans):
+            earliest = max(span[0] - LATE_BY, spans[index - 1][1] + 2 * PADDING if index else 0)
+            span[0] = step * _onset(energies, *(round(t / step) for t in (earliest, *span)))
         return [
             (round(max(start - PADDING, 0), 3), round(min(end + PADDING, len(chances) * step), 3))
             for start, end in spans
             if end - start >= min_speech
         ]
+
+
+def _onset(energies: Samples, earliest: int, start: int, stop: int) -> int:
+    """Where the sound rose out of silence, if it did so shortly before it was noticed."""
+    quiet = np.flatnonzero(energies[earliest:start] < EDGE * energies[start:stop].max())
+    return earliest + int(quiet[-1]) + 1 if len(quiet) else start

@@ -1,6 +1,6 @@
 """Dauys: an ear, a dialogue tower that predicts the next frame's CB0, and a depth decoder."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -131,13 +131,14 @@ class Dauys(DuplexModel):
 
     def initial_state(self, batch: int, remember: bool = True) -> DauysState:
         capacity = self.config.tower.window if remember else 0
+        blocks: list[Any] = [*self.tower]  # in training they may be wrapped, which hides their type
         return DauysState(
             self.ear.initial_state(batch),
             tuple(
                 block.initial_state(batch, capacity)
-                if isinstance(block, CrossBlock)
+                if kind == "C"
                 else block.initial_state(batch)
-                for block in self.tower
+                for kind, block in zip(self.config.tower.layout, blocks, strict=True)
             ),
             self.roles.new_zeros(batch, dtype=torch.long),
             self.roles.new_zeros(batch, 1, self.config.tower.width),
