@@ -111,7 +111,7 @@ def test_error_counts():
 def test_a_round_trip_shows_what_the_codec_keeps(bench, speak, tmp_path):
     write_wav(tmp_path / "a.wav", np.pad(speak("The water was cold."), RATE // 4))
     (tmp_path / "clips.tsv").write_text("path\ttext\na.wav\tThe water was warm.\n")
-    found = bench("speech", "--clips", tmp_path / "clips.tsv", "--whisper", "openai/whisper-base")
+    found = bench("speech", "--clips", tmp_path / "clips.tsv", "--whisper", "openai/whisper-tiny")
     values = {key: measure["value"] for key, measure in found["measures"].items()}
     assert values["round trip/en, words/before"] == values["round trip/en, words/after"] == 1 / 4
     assert (

@@ -11,6 +11,7 @@ from antiphon.audio import RATE, write_wav
 from antiphon.corpus.inspection import inspect_corpus
 from antiphon.errors import VoiceError
 from antiphon.speech.aligner import load_aligner, viterbi
+from antiphon.speech.recogniser import Recogniser
 from antiphon.speech.voices import speak as voice
 from antiphon.synth.answers import voice_answers
 from antiphon.synth.bank import Bank, Voicing, encode_sets, question_sets
@@ -21,6 +22,7 @@ from antiphon.synth.plan import Timing
 from antiphon.synth.readers import read_script
 from antiphon.synth.splice import Splicer
 from antiphon.synth.synthesis import Synthesis, perform, synthesise_corpus
+from antiphon.text.words import words_of
 
 ESPEAK = {"agent_voices": ["espeak:f2"], "user_voices": ["espeak:m1", "espeak:m3"]}
 TABLE = "question,answer\nWhat is hot?,Fire is.\nआप कौन हैं?,मैं रोबोट हूँ।\nమీరు ఎవరు?,నేను రోబోట్.\n"
@@ -208,3 +210,10 @@ def test_viterbi_finds_the_best_of_all_paths(seed):
     best = max(paths, key=lambda path: scores[range(7), path].sum())
     assert tuple(tokens[i] if i >= 0 else 0 for i in viterbi(scores, tokens, 0)) == best
     assert viterbi(scores[:2], tokens, 0) is None
+
+
+def test_piper_gets_the_phonemes_that_its_voice_learned():
+    """With American ones, this voice says something like "wa, ba, kul"."""
+    sound = Clip("Water, butter, after.", "piper:en_US-bryce-medium").samples()
+    (heard,) = Recogniser(brief=True).transcribe([sound])
+    assert words_of(heard) == ("water", "butter", "after")

@@ -13,12 +13,13 @@ import onnxruntime
 from antiphon.audio import Samples, resample
 from antiphon.errors import DownloadError, VoiceError
 from antiphon.hub import fetch
+from antiphon.text.languages import language_code
 from antiphon.workers import cores
 
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 PIPER = "rhasspy/piper-voices"
 KOKORO_MAX_PHONEMES = 509  # a voice file holds one style for each length below 510
-ESPEAK_LANGUAGES = {"en": "en-us", "en-gb": "en-gb-x-rp"}
+KOKORO_ACCENTS = {"en": "en-us", "en-gb": "en-gb-x-rp"}
 
 
 @cache
@@ -29,9 +30,9 @@ def _phonemizer() -> Any:
 
 
 def _sentences(text: str, language: str) -> list[list[str]]:
-    """IPA symbols for each sentence."""
+    """IPA symbols for each sentence. The language is named as eSpeak NG names it."""
     try:
-        return list(_phonemizer().phonemize(ESPEAK_LANGUAGES.get(language, language), text))
+        return list(_phonemizer().phonemize(language, text))
     except RuntimeError as error:
         raise VoiceError(f"no voice for '{language}': eSpeak NG has no phonemes for it") from error
 
@@ -68,7 +69,8 @@ def _kokoro_styles(name: str) -> Samples:
 def kokoro(name: str, text: str, language: str, speed: float) -> Samples:
     """`af_heart`, or a blend such as `af_bella+am_adam`."""
     session, vocabulary = _kokoro()
-    symbols = " ".join("".join(sentence) for sentence in _sentences(text, language))
+    sentences = _sentences(text, KOKORO_ACCENTS.get(language, language))
+    symbols = " ".join("".join(sentence) for sentence in sentences)
     ids = [vocabulary[symbol] for symbol in symbols if symbol in vocabulary]
     pieces = []
     while ids:
@@ -127,7 +129,10 @@ def piper(name: str, text: str, language: str, speed: float) -> Samples:
     random = np.random.default_rng([round(speed * 1e6), *text.encode()])
     rate = config["audio"]["sample_rate"]
     pieces = [np.zeros(0, np.float32)]
-    for sentence in _sentences(text, language):
+    # Another accent's phonemes include some that the voice never learned, and garble its words.
+    learned = config["espeak"]["voice"]
+    accent = learned if language_code(learned) == language_code(language) else language
+    for sentence in _sentences(text, accent):
         # Piper's layout: start, then every symbol followed by a pad, then end.
         symbols = ["^", *(symbol for symbol in sentence if symbol in table)]
         ids = [i for symbol in symbols for i in table[symbol] + table["_"]] + table["$"]
