@@ -1,5 +1,6 @@
 """The `antiphon` command. Each command imports what it needs when it runs, so help is instant."""
 
+import io
 import sys
 
 import typer
@@ -29,6 +30,8 @@ EXTRAS = dict.fromkeys(_TRAIN.split(), "train") | {"piper": "voices"}
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a script's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except ModuleNotFoundError as error:
