@@ -1,6 +1,7 @@
 """The free-running exam: ask aloud through the engine that users get, and judge what is said."""
 
 import random
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -37,6 +38,7 @@ WINDOW = RATE // 100
 PROMPT_WORDS = 110  # Whisper takes 223 tokens of preceding text
 ITEMS_PER_OPENING = 10  # fifth questions that share the same first four
 JUDGE_EVERY = 64  # items, so that memory stays flat
+SAME_SOUND = 0.0025  # of a reply's energy, by which another may differ: -26 dB
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ class Judge:
 
     def __init__(self, script: Script, prompted: bool = True, detects: bool = False) -> None:
         self.recogniser = Recogniser(brief=True)
+        self._sounds: dict[int, deque[Samples]] = defaultdict(lambda: deque(maxlen=16))  # by length
         self.detects = detects  # each reply's language, which takes as long again
         self.keywords = sorted({word for q in script.known for word in q.keywords})
         self.refusals = {words_of(q.answer) for q in script.questions if q.declined}
@@ -132,10 +135,19 @@ class Judge:
         for language in dict.fromkeys(languages):
             own = [index for index in clips if languages[index] == language]
             self.recogniser.language = language
-            texts = self.recogniser.transcribe([clips[i] for i in own], self._prompt(language))
+            distinct = [self._first_of_its_sound(clips[index]) for index in own]
+            texts = self.recogniser.transcribe(distinct, self._prompt(language))
             for index, text in zip(own, texts, strict=True):
                 transcripts[index] = text
         return transcripts
+
+    def _first_of_its_sound(self, clip: Samples) -> Samples:
+        """A small model often says the very same frames again, and Whisper need hear them once."""
+        for earlier in self._sounds[len(clip)]:
+            if np.square(clip - earlier).sum() < SAME_SOUND * np.square(clip).sum():
+                return earlier
+        self._sounds[len(clip)].append(clip)
+        return clip
 
     def _prompt(self, language: str) -> str:
         """Other writings take too many of Whisper's tokens for a whole list to fit."""

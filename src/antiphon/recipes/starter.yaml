@@ -33,6 +33,21 @@ data:
     voices: *voices
     dev_voices: *dev_voices
     timing: {first_wait: [0, 0.5], question_gap: [0.1, 0.6], interruptions: 1, yield_time: [0.1]}
+  # People speak slowly, and stop in mid-sentence.
+  hesitant:
+    script: scripts/starter.yaml
+    voices: *voices
+    dev_voices: *dev_voices
+    echo_takes: 3
+    echo_share: 0.25
+    slow_share: 0.4
+    timing:
+      answer_gap: [0.2, 0.24, 0.28]
+      question_gap: [0.1, 0.3, 0.6, 1.0, 3.0]
+      interruptions: 0.08
+      yield_time: [0.36]
+      pauses: 0.3
+      pause_length: [0.15, 0.3, 0.45, 0.7, 1.2]
 
 stages:
   - name: ear
@@ -62,3 +77,17 @@ stages:
     losses:
       {listening: 0, question: 1, words: 0.3, opening_weight: 4, depth_share: 0.3,
        silent_depth_share: 0.01, dropout: 0.1, feature_noise: 0.3, feature_gaps: 0.05}
+
+  - name: patience
+    steps: 900
+    rows: 6
+    frames: 192
+    mix: {hesitant: 1}
+    learning_rate: 1e-3
+    stateful_until: 900
+    validate_every: 300
+    validation_rows: 80
+    keep: last
+    losses:
+      {listening: 0, question: 1, words: 0.3, opening_weight: 4, depth_share: 0.1,
+       silent_depth_share: 0.005, dropout: 0.1, feature_noise: 0.4, feature_gaps: 0.08}

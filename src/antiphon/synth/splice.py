@@ -18,6 +18,8 @@ from antiphon.synth.scenes import ROOM_TONE_FRAMES, TAIL_FRAMES
 
 QUIET_SHARE = 0.05  # of dialogues in which nobody speaks
 LATE_START_SHARE = 0.1  # of dialogues that begin with a long wait in an empty room
+MAX_STRETCH = 1.6
+MIN_PAUSED_FRAMES, LATEST_PAUSE = 12, 0.7  # later, the words so far may be a whole question
 
 
 @dataclass(frozen=True)
@@ -28,15 +30,25 @@ class Take:
     first: int
     stop: int  # past its tail
     room_tone: int  # where the same room's silence begins
+    speech: tuple[int, ...] = ()  # if not as it was recorded: slower, or with a pause
+
+    @property
+    def rows(self) -> list[int]:
+        """From its first frame to the end of its tail."""
+        end = self.stop - TAIL_FRAMES
+        return [*(self.speech or range(self.first, end)), *range(end, self.stop)]
 
 
 Voiced = Take | Codes  # a user's clip, or the agent's
 
 
 class Splicer:
-    def __init__(self, bank: Bank, timing: Timing, echo_share: float = 0.0) -> None:
-        if timing.pauses or timing.backchannels:
-            raise ScriptError("spliced dialogues have no pauses or backchannels; use `data synth`")
+    def __init__(
+        self, bank: Bank, timing: Timing, echo_share: float = 0.0, slow_share: float = 0.0
+    ) -> None:
+        if timing.backchannels:
+            raise ScriptError("spliced dialogues have no backchannels; use `data synth`")
+        self.slow_share = slow_share
         self.timing, self.echo_share, self.codec = timing, echo_share, bank.scenes[0].codec
         self.script_questions = {question.id: question for question in bank.script.exchanges}
         self.codes = np.concatenate([scene.user.codes for scene in bank.scenes])
@@ -117,9 +129,32 @@ class Splicer:
                     pools = [self.lone] * random.integers(dialogue.between + 1) if self.lone else []
                     pools += [self.takes[later.id] for later in dialogue.exchanges[1:]]
                 answer = self.answers[question.answer]
-                yield asked
+                yield self._delivered(asked, random)
                 turn = replace(answer.turn, question=question.id, concept=question.concept)
                 yield replace(answer, turn=turn, declines=question.declined)
+
+    def _delivered(self, asked: Utterance[Voiced], random: Generator) -> Utterance[Voiced]:
+        """Sometimes slower, by repeating frames, and sometimes with a pause before its end."""
+        take = asked.source
+        assert isinstance(take, Take)
+        rows = recorded = take.rows[:-TAIL_FRAMES]
+        if self.slow_share and random.random() < self.slow_share:
+            places = np.linspace(
+                0, len(rows) - 1, round(len(rows) * random.uniform(1, MAX_STRETCH))
+            )
+            rows = [rows[round(place)] for place in places]
+        may_pause = self.timing.pauses and len(recorded) >= MIN_PAUSED_FRAMES
+        if may_pause and random.random() < self.timing.pauses:
+            at = random.integers(3, round(LATEST_PAUSE * len(rows)))
+            # The silence that follows whole questions, so that only the words tell the two apart.
+            quiet = [
+                *take.rows[-TAIL_FRAMES:],
+                *range(take.room_tone, take.room_tone + ROOM_TONE_FRAMES),
+            ]
+            pause = np.resize(quiet, frames_in(draw(self.timing.pause_length, random))).tolist()
+            rows = rows[:at] + pause + rows[at:]
+        length = asked.length + (len(rows) - len(recorded)) * FRAME
+        return replace(asked, source=replace(take, speech=tuple(rows)), length=length)
 
     def _plan(self, frames: int, random: Generator) -> list[Placement[Voiced]]:
         timing = self.timing
@@ -164,9 +199,9 @@ class Splicer:
         def paste(placed: Placement[Voiced], take: Take, lead_frames: int) -> None:
             at = placed.start // FRAME
             lead = min(lead_frames, at, take.first - take.lead)
-            stop = take.first + frames_in(placed.end) - at if placed.cut_short else take.stop
-            target = rows[at - lead : at + stop - take.first]
-            target[:] = np.arange(take.first - lead, stop)[: len(target)]
+            own = take.rows[: frames_in(placed.end) - at] if placed.cut_short else take.rows
+            target = rows[at - lead : at + len(own)]
+            target[:] = [*range(take.first - lead, take.first), *own][: len(target)]
 
         # Room tone first, so that the background never changes at the moment to answer.
         takes = [(p, p.utterance.source) for p in echoes + questions]

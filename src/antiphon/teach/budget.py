@@ -103,6 +103,8 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
     }
 
     recipe, training = read_recipe(find_recipe("starter")).model_dump(), 0.0
+    del recipe["stages"][2:]
+    recipe["data"]["questions"] = recipe["data"].pop("hesitant")
     for stage in recipe["stages"]:
         steps = max(round(effort * needed[stage["name"]] * FRAME_RATE / (rows * frames)), 20)
         stage |= {"steps": steps, "stateful_until": steps, "rows": rows, "frames": frames}

@@ -38,6 +38,7 @@ class ScriptData(Schema):
     dev_voices: dict[str, Voicing] = {"kokoro": Voicing(clips=1), "piper": Voicing(clips=1)}
     echo_takes: int = Field(0, ge=0)  # of each answer, as the user's microphone hears it
     echo_share: float = Field(0.0, ge=0, le=1)
+    slow_share: float = Field(0.0, ge=0, le=1)  # of questions that are drawn out
     timing: Timing = Timing()
 
 
@@ -189,6 +190,11 @@ def _put(node: Any, place: list[str], value: Any) -> None:
 def locate(name: str, base: Path) -> Path:
     """A path in a recipe is beside the recipe if it exists there, or else as typed."""
     return base / name if (base / name).exists() else Path(name).expanduser()
+
+
+def locate_script(name: str, base: Path) -> Path:
+    """A folder beside the recipe does not hide a shipped script of the same name."""
+    return base / name if (base / name).is_file() else Path(name).expanduser()
 
 
 def differences(old: Any, new: Any, place: str = "") -> list[str]:

@@ -15,7 +15,7 @@ from antiphon.synth.readers import read_script
 from antiphon.synth.script import Script
 from antiphon.synth.splice import Splicer
 from antiphon.training.data import Reader, Row
-from antiphon.training.recipe import ScriptData, locate
+from antiphon.training.recipe import ScriptData, locate_script
 
 CARRY_SHARE = 0.7  # of dialogues that go on from the one before, as in a long call
 
@@ -24,7 +24,7 @@ class ScriptSource:
     ear_features, units = True, 0
 
     def __init__(self, data: ScriptData, base: Path, seed: int, workers: int) -> None:
-        script = read_script(locate(data.script, base), data.language)
+        script = read_script(locate_script(data.script, base), data.language)
         script = complete(script, data.complete) if data.complete else script
         held_out = question_sets(script, "dev", data.dev_voices, seed)
         if not held_out:
@@ -36,7 +36,7 @@ class ScriptSource:
         self.script: Script | None = script
         self.identity = digest(script)
         self._scenes = bank.scenes
-        self._train = Splicer(bank, data.timing, data.echo_share)
+        self._train = Splicer(bank, data.timing, data.echo_share, data.slow_share)
         self._dev = Splicer(Bank(script, bank.answers, encode_sets(held_out, workers)), data.timing)
         self.codec = self._train.codec
         self.summary = (

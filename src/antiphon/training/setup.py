@@ -20,7 +20,14 @@ from antiphon.training.data import Mixture, Source
 from antiphon.training.dauys import DauysFamily
 from antiphon.training.family import Family
 from antiphon.training.moshi import MoshiFamily
-from antiphon.training.recipe import CorpusData, Recipe, ScriptData, SynthData, locate
+from antiphon.training.recipe import (
+    CorpusData,
+    Recipe,
+    ScriptData,
+    SynthData,
+    locate,
+    locate_script,
+)
 from antiphon.training.script_source import ScriptSource
 from antiphon.training.world import World
 from antiphon.workers import cores
@@ -106,7 +113,7 @@ def _sources(recipe: Recipe, base: Path, network: NetworkConfig, codec: str) -> 
         if isinstance(data, ScriptData):
             sources[name] = ScriptSource(data, base, recipe.seed, cores())
         elif isinstance(data, SynthData):
-            script = read_script(locate(data.synth, base))
+            script = read_script(locate_script(data.synth, base))
             folder = cache_folder("corpora") / digest(script, data.settings, codec)
             synthesise_corpus(script, folder, data.settings)
             sources[name] = CorpusSource(folder, data, ear)

@@ -135,9 +135,7 @@ class Dauys(DuplexModel):
         return DauysState(
             self.ear.initial_state(batch),
             tuple(
-                block.initial_state(batch, capacity)
-                if kind == "C"
-                else block.initial_state(batch)
+                block.initial_state(batch, capacity) if kind == "C" else block.initial_state(batch)
                 for kind, block in zip(self.config.tower.layout, blocks, strict=True)
             ),
             self.roles.new_zeros(batch, dtype=torch.long),
