@@ -94,6 +94,18 @@ def test_the_best_weights_are_kept(recipe, tmp_path):
     assert_same_weights(tmp_path / "harmed", tmp_path / "untouched", 1e-20)
 
 
+def test_a_blend_lies_between_a_stages_start_and_end(recipe, unbroken, tmp_path):
+    for name, blend in (("end", 0), ("blend", 0.25)):
+        stage = {"steps": 2, "keep": "last", "blend": blend}
+        train(recipe(stage, model=str(unbroken)), tmp_path / name)
+    start, end, blended = (
+        ModelFolder.open(folder).network().cb0_head.weight
+        for folder in (unbroken, tmp_path / "end", tmp_path / "blend")
+    )
+    assert not start.allclose(end)
+    assert blended.allclose(0.25 * start + 0.75 * end, atol=1e-6)
+
+
 def test_the_ear_learns_to_recall_and_then_stays_frozen(fast_mimi, tmp_path):
     corpus = make_corpus(tmp_path / "calls", fast_mimi.fingerprint, count=60)
     ear = {"name": "ear", "steps": 30, "losses": EAR_ONLY | {"units": 1, "next_frame": 0.1}}

@@ -85,6 +85,7 @@ stages:
     mix: {hesitant: 1}
     learning_rate: 1e-3
     stateful_until: 900
+    blend: 0.5
     validate_every: 300
     validation_rows: 80
     keep: last

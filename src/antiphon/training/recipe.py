@@ -106,6 +106,7 @@ class Stage(Schema):
     validate_every: int = Field(500, ge=1)
     validation_rows: int = Field(48, ge=1)  # for each source and language
     keep: Literal["best", "last"] = "best"
+    blend: float = Field(0.0, ge=0, lt=1)  # share of the starting weights in the stage's result
     stop: StoppingRule | None = None
 
     @model_validator(mode="after")

@@ -79,6 +79,9 @@ class Run:
             weights = learner.weights()
             if self.world.leads:
                 kept = read_tensors(folder / BEST) if mixture.stage.keep == "best" else weights
+                if mixture.stage.blend:
+                    start = self.setup.objective(index, before)[0].state_dict()
+                    kept = {k: v.lerp(start[k], mixture.stage.blend) for k, v in kept.items()}
                 with atomic(folder / "model") as draft:
                     self.family.write(draft, kept, self._card(index))
                     journal.measured(mixture.stage.name, self.family.measure(mixture, kept))
