@@ -60,8 +60,8 @@ class VoiceDetector:
             elif chances[index] >= STARTS_ABOVE:
                 spans.append([float(index) * step, float(index + 1) * step])
         energies = np.concatenate(self._energies)
-        for index, span in enumerate(spans):
-            earliest = max(span[0] - LATE_BY, spans[index - 1][1] + 2 * PADDING if index else 0)
+        for place, span in enumerate(spans):
+            earliest = max(span[0] - LATE_BY, spans[place - 1][1] + 2 * PADDING if place else 0)
             span[0] = step * _onset(energies, *(round(t / step) for t in (earliest, *span)))
         return [
             (round(max(start - PADDING, 0), 3), round(min(end + PADDING, len(chances) * step), 3))
