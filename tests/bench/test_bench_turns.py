@@ -113,13 +113,13 @@ def test_a_missed_threshold_fails_the_command(bench, agents, tmp_path):
 
 def test_one_recording_at_three_rates_has_the_same_events(talk, tmp_path):
     sound = np.concatenate(
-        [np.pad(talk[: n * RATE // 2], (RATE, 0)) for n in (1, 4, 2)] + [talk * 0]
+        [np.pad(talk[: n * RATE // 2], (RATE, 0)) for n in (1, 3, 2)] + [talk * 0]
     )
     events = []
     for rate in (16_000, 24_000, 48_000):
         wavfile.write(tmp_path / "output.wav", rate, to_pcm(resample(sound, RATE, rate)))
         events.append(speech_in(read_mono(tmp_path / "output.wav")))
-    assert np.allclose(events[0], [(1, 1.5), (2.5, 4.5), (5.5, 6.5)], atol=0.15)
+    assert np.allclose(events[0], [(1, 1.5), (2.5, 4), (5, 6)], atol=0.15)
     assert np.ptp(events, axis=0).max() <= FRAME / RATE
 
 
