@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from onnxscript import opset20
+from onnxscript import opset23
 from torch import Tensor, nn
 
 from antiphon.graphs.program import Blueprint
@@ -61,7 +61,7 @@ class Int8Linear(nn.Module):
 
 def _elu(x: Any, alpha: float = 1.0) -> Any:
     """These four vectorised kernels take a third of the time of ONNX Runtime's own Elu."""
-    op: Any = opset20
+    op: Any = opset23
     negative = op.Clip(x, None, op.Constant(value_float=0.0))
     assert alpha == 1
     return op.Max(x, op.Sub(op.Exp(negative), op.Constant(value_float=1.0)))
@@ -114,7 +114,7 @@ def export(blueprint: Blueprint, path: Path) -> None:
             + [f"next_{name}" for name in state_names],
             dynamic_shapes=([batch | steps] * len(inputs), [batch] * len(state_names)),
             custom_translation_table={torch.ops.aten.elu.default: _elu},
-            opset_version=20,
+            opset_version=23,  # the first with RMSNorm as one kernel
             external_data=True,
             verbose=False,
         )

@@ -71,10 +71,10 @@ def _rotate(x: Tensor, span: Span) -> Tensor:
 
 
 def _write(cache: KVCache, k: Tensor, v: Tensor, slots: Tensor) -> KVCache:
-    scatter = Tensor.scatter_ if isinstance(cache, OwnedCache) else Tensor.scatter
-    index, dtype = slots[:, None, :, None].expand_as(k), cache.keys.dtype
-    keys = scatter(cache.keys, 2, index, k.to(dtype))
-    return type(cache)(keys, scatter(cache.values, 2, index, v.to(dtype)))
+    put = Tensor.index_put_ if isinstance(cache, OwnedCache) else Tensor.index_put
+    rows, heads = (torch.arange(size, device=k.device) for size in k.shape[:2])
+    places, dtype = (rows[:, None, None], heads[:, None], slots[:, None]), cache.keys.dtype
+    return type(cache)(put(cache.keys, places, k.to(dtype)), put(cache.values, places, v.to(dtype)))
 
 
 def _weigh(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None) -> Tensor:

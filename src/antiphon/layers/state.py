@@ -22,6 +22,11 @@ def map_state(change: Callable[[Tensor], Tensor], state: State) -> State:
     return node
 
 
+def repeated(state: State, rows: int) -> State:
+    """Copies of a state of one row."""
+    return map_state(lambda part: part.repeat_interleave(rows, dim=0), state)
+
+
 def rebuilt(node: Any, parts: list[Any]) -> Any:
     """A tuple of the same kind."""
     return node._make(parts) if hasattr(node, "_make") else tuple(parts)
