@@ -10,7 +10,7 @@ from antiphon.bench.samples import Sample
 from antiphon.bench.subject import Subject
 from antiphon.codec.constants import FEATURES, SILENCE
 from antiphon.conversation import Channel, Conversation, Turn
-from antiphon.models.interface import Heard
+from antiphon.models.interface import DuplexModel, Heard
 
 MISS = 8.0  # nats for a code that a stand-in did not expect
 
@@ -36,6 +36,8 @@ class Copycat(torch.nn.Module):
         expected[..., 0] = heard[:, : -self.lag, self.book]
         losses = MISS * (expected != batch.agent)
         return losses[..., :1] if first_only else losses, state and (heard[:, -self.lag :],)
+
+    score_replies = DuplexModel.score_replies
 
     def step(self, heard, draw, state):
         held = torch.cat([state[0][:, 1:], heard.codes], dim=1)

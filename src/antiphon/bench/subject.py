@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -117,14 +117,11 @@ class Subject:
 
     @torch.no_grad()
     def losses_after(self, state: Any, futures: Sequence[Conversation]) -> list[Losses]:
-        """Each continues the same past, which is not worked through again."""
+        """Each continues the same past, which is not worked through again, with one partner."""
         rows, found = max(STATE_BYTES // sum(x.nbytes for x in leaves(state)), 1), []
         for start in range(0, len(futures), rows):
             for batch in self.batches(futures[start : start + rows]):
-                copies = map_state(
-                    partial(torch.repeat_interleave, repeats=len(batch), dim=0), state
-                )
-                found += _rows(self.network.score(batch, copies)[0], batch)
+                found += _rows(self.network.score_replies(batch, state), batch)
         return found
 
     def case(self, badness: float, text: str, conversation: Conversation) -> Case:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from antiphon.layers.state import repeated
 from antiphon.models.batch import Batch
 from antiphon.models.config import MAX_TOP_K, NetworkConfig
 
@@ -71,6 +72,10 @@ class DuplexModel(nn.Module, ABC):
         Without a state the batch starts afresh and no state is returned. With `first_only`
         there is one column: the first codebook, plus the text that it is conditioned on, if any.
         """
+
+    def score_replies(self, batch: Batch, state: Any) -> Tensor:
+        """`score` for rows that all go on from one row of state, and hear the same partner."""
+        return self.score(batch, repeated(state, len(batch)))[0]
 
     @abstractmethod
     def step(self, heard: Heard, draw: Draw, state: Any) -> tuple[Tensor, Any]:

@@ -11,6 +11,7 @@ from antiphon.layers.attention import Attention, KVCache, Span, attend_within_fr
 from antiphon.layers.mamba2 import MambaBlock, MambaState
 from antiphon.layers.mlp import GatedMLP
 from antiphon.layers.stack import Stack
+from antiphon.layers.state import repeated
 from antiphon.models.batch import Batch
 from antiphon.models.config import DauysConfig, DepthConfig, TowerConfig
 from antiphon.models.dauys.ear import CodeEmbedding, Ear, EarState, Hearing
@@ -149,9 +150,13 @@ class Dauys(DuplexModel):
     def advance(
         self, spoken: Tensor, heard: Heard, state: DauysState, dropout: float = 0.0
     ) -> tuple[Tensor, Hearing, DauysState]:
-        """Take in frames of both channels. The tower's output at t predicts frame t + 1."""
+        """Take in frames of both channels. The tower's output at t predicts frame t + 1.
+
+        One row of `heard` and of the ear's state may serve every row of `spoken`.
+        """
         hearing, ear_state = self.ear(heard, state.ear, dropout)
         ear = F.rms_norm(hearing.states, hearing.states.shape[-1:], eps=EPS)
+        ear = ear.expand(spoken.shape[0], -1, -1)
         own = self.embed(spoken)
         if dropout:  # whole codes, so that one slip in a live call does not derail the answer
             own = own * F.dropout(torch.ones_like(own[..., :1]), dropout)
@@ -183,13 +188,26 @@ class Dauys(DuplexModel):
         self, batch: Batch, state: DauysState | None = None, first_only: bool = False
     ) -> tuple[Tensor, DauysState | None]:
         before = state or self.initial_state(len(batch), remember=False)
-        outputs, _, after = self.advance(batch.agent, self.heard(batch), before)
-        contexts = torch.cat([before.context, outputs[:, :-1]], dim=1)
-        losses = token_losses(self.cb0_head(contexts), batch.agent[..., 0])[..., None]
-        if not first_only:
-            rest = self.depth_losses(contexts.flatten(0, 1), batch.agent.flatten(0, 1))
-            losses = torch.cat([losses, rest.unflatten(0, contexts.shape[:2])], dim=-1)
+        losses, after = self._score(batch.agent, self.heard(batch), before, first_only)
         return losses, after if state else None
+
+    def score_replies(self, batch: Batch, state: DauysState) -> Tensor:
+        """The ear hears only the partner, so it runs once, on the longest row."""
+        longest = max(range(len(batch)), key=lambda row: batch.conversations[row].frames)
+        heard = Heard(*(part[longest : longest + 1] for part in self.heard(batch)))
+        before = repeated(state, len(batch))._replace(ear=state.ear)
+        return self._score(batch.agent, heard, before, first_only=False)[0]
+
+    def _score(
+        self, spoken: Tensor, heard: Heard, before: DauysState, first_only: bool
+    ) -> tuple[Tensor, DauysState]:
+        outputs, _, after = self.advance(spoken, heard, before)
+        contexts = torch.cat([before.context, outputs[:, :-1]], dim=1)
+        losses = token_losses(self.cb0_head(contexts), spoken[..., 0])[..., None]
+        if not first_only:
+            rest = self.depth_losses(contexts.flatten(0, 1), spoken.flatten(0, 1))
+            losses = torch.cat([losses, rest.unflatten(0, contexts.shape[:2])], dim=-1)
+        return losses, after
 
     def step(self, heard: Heard, draw: Draw, state: DauysState) -> tuple[Tensor, DauysState]:
         # Nothing has been chosen for a call's first frame, so it is silent.
