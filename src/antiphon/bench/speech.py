@@ -131,7 +131,8 @@ class _Words:
 
     def __init__(self, subject: Subject, options: SpeechOptions, report: Report) -> None:
         self.subject, self.answers, self.report = subject, options.answers, report
-        self.whispers = Recogniser(options.whisper), Recogniser(options.second_whisper)
+        names = options.whisper, options.second_whisper
+        self.whispers = [Recogniser(name, brief=True) for name in names]
         self.table = report.table("intelligibility", "Intelligibility", "rate", SILENT)
 
     def add(self, real: Conversation, tokens: Tokens, sound: Samples, runs: list[Span]) -> None:
