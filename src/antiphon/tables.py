@@ -148,7 +148,7 @@ def _as_typed(value: Any) -> str:
 
 def _filled(lines: Iterable[tuple[int, Iterable[str]]]) -> Lines:
     for line, raw in lines:
-        cells = [unicodedata.normalize("NFC", cell).strip() for cell in raw]
+        cells = [unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip() for cell in raw]
         if any(cells):
             yield line, cells
 

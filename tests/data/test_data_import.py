@@ -11,7 +11,7 @@ from antiphon.corpus.encoding import Encoding
 from antiphon.corpus.export import export_corpus
 from antiphon.corpus.inspection import inspect_corpus
 from antiphon.corpus.page import write_page
-from antiphon.corpus.sources import find_recordings, sample_sound
+from antiphon.corpus.sources import find_recordings, sample_sound, timed_words
 from antiphon.errors import CorpusError, OutputError
 from antiphon.speech.aligner import DEFAULT_ALIGNER
 from antiphon.speech.units import fit_units
@@ -106,6 +106,14 @@ def test_librispeech_and_libri_light_trees(tmp_path):
         (tmp_path / name).write_text(content)
     found = [(r.speaker, r.text, r.monologue) for r in find_recordings(tmp_path)[0]]
     assert found == [("100", "", True), ("19", "northanger abbey", True)]
+
+
+def test_suffixes_in_capitals(tmp_path):
+    (tmp_path / "A.WAV").touch()
+    (tmp_path / "A.TXT").write_text("Hello.")
+    (tmp_path / "A.JSON").write_text('{"alignments": [["Hello", [1, 2], "SPEAKER_MAIN"]]}')
+    ((recording,), _) = find_recordings(tmp_path)
+    assert (recording.text, timed_words(recording.path)["agent"][0].end) == ("Hello.", 2)
 
 
 def test_files_that_look_wrong_are_named(tmp_path, call, save, imported):

@@ -67,6 +67,7 @@ BARE = SEMICOLONS.replace('"', "")
         ("a.CSV", "\ufeff" + TABLE.replace("\n", "\r\n")),
         ("a.csv", TABLE.replace("question,answer", " Questions , ANSWER")),
         ("a.csv", "My quiz, second draft\n\n" + TABLE.replace("\n", "\n,,\n\n")),
+        ("a.csv", TABLE.replace(" ", "\N{NO-BREAK SPACE}")),
         ("a.tsv", SEMICOLONS.replace(";", "\t")),
         ("a.txt", SEMICOLONS.replace(";", "\t")),
     ],

@@ -41,9 +41,7 @@ class Recording:
     @property
     def identity(self) -> tuple[object, ...]:
         """Changes when anything that the import reads does."""
-        files = [
-            path.stat() for path in (self.path, self.path.with_suffix(".json")) if path.exists()
-        ]
+        files = [path.stat() for path in (self.path, _beside(self.path, ".json")) if path.exists()]
         stamps = [(file.st_size, file.st_mtime_ns) for file in files]
         return self.id, self.monologue, self.language, self.speaker, self.text, stamps
 
@@ -119,8 +117,8 @@ def _described(recording: Recording) -> Recording:
     if chapter.is_file():
         text = _chapter(chapter).get(path.stem, "").lower()
         return replace(recording, monologue=True, text=text, speaker=path.stem.split("-")[0])
-    if path.with_suffix(".txt").is_file():
-        return replace(recording, text=read_text(path.with_suffix(".txt"), CorpusError).strip())
+    if (transcript := _beside(path, ".txt")).is_file():
+        return replace(recording, text=read_text(transcript, CorpusError).strip())
     if "book_meta" in (details := _sidecar(path)):
         return replace(recording, monologue=True, speaker=str(details.get("speaker", "")))
     return recording
@@ -164,8 +162,14 @@ def _from_table(table: Path) -> Iterator[Recording | str]:
             )
 
 
+def _beside(audio: Path, suffix: str) -> Path:
+    """Recorders and FAT drives write suffixes in capitals."""
+    capitals = audio.with_suffix(suffix.upper())
+    return capitals if capitals.is_file() else audio.with_suffix(suffix)
+
+
 def _sidecar(audio: Path) -> dict[str, Any]:
-    path = audio.with_suffix(".json")
+    path = _beside(audio, ".json")
     try:
         return dict(json.loads(read_text(path, CorpusError))) if path.is_file() else {}
     except (ValueError, TypeError, RecursionError) as error:
@@ -185,7 +189,7 @@ def timed_words(audio: Path) -> dict[Role, list[Word]]:
             words["agent" if speaker.upper() == AGENT_LABEL else "user"].append(word)
         except (ValueError, TypeError, AttributeError) as error:
             raise CorpusError(
-                f"{audio.with_suffix('.json')}: alignment {number} is not "
+                f"{_beside(audio, '.json')}: alignment {number} is not "
                 "[word, [start, end], speaker]"
             ) from error
     return words
