@@ -14,7 +14,7 @@ import numpy as np
 from scipy.signal import correlate
 
 from antiphon.audio import RATE, Samples, levels, read_channels, sounding_span, write_wav
-from antiphon.bench.exam import WINDOW
+from antiphon.bench.judge import WINDOW
 from antiphon.engine.reply import SPEECH_LEVEL
 
 AGENT, USER = 0, 1

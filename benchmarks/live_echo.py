@@ -6,7 +6,7 @@ import live_questions as live
 from live_drivers import calling, talking
 
 from antiphon.audio import RATE, Samples
-from antiphon.bench.exam import Judge, speech_span
+from antiphon.bench.judge import Judge, speech_span
 from antiphon.synth.acoustics import gain
 from antiphon.synth.readers import read_script
 

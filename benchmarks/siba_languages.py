@@ -4,7 +4,7 @@
 
 Questions are held-out templates, each voice asks in every language, and no voice was trained on.
 The model runs freely through the engine, with its default sampling. Text is judged by its
-writing system, and speech by Whisper's choice among all its languages.
+writing system, and speech as in the exam: by the closed set of answers, or else by Whisper.
 """
 
 import argparse
@@ -15,18 +15,18 @@ from itertools import count
 import numpy as np
 
 import antiphon
-from antiphon.audio import RATE, sounding_span
+from antiphon.audio import RATE
+from antiphon.bench.judge import Judge
 from antiphon.engine.reply import converse
-from antiphon.speech.recogniser import Recogniser
 from antiphon.synth.acoustics import at_level
 from antiphon.synth.answers import play_back, voice_answers
 from antiphon.synth.clips import Clip
 from antiphon.synth.readers import read_script
+from antiphon.synth.script import Script
 
 WRITING = {"hi": "DEVANAGARI", "te": "TELUGU", "en": "LATIN"}
 VOICES = {"dev": ["m5", "f1"], "test": ["m6", "m8", "linda", "steph"]}  # eSpeak NG's variants
 LEAD, TAIL = RATE // 2, 4 * RATE  # of silence around a question
-MIN_SPEECH = RATE // 2
 
 
 def questions(scripts, split, total):
@@ -52,7 +52,7 @@ def main():
     parser.add_argument("model")
     parser.add_argument("--split", choices=VOICES, default="test")
     parser.add_argument("--questions", type=int, default=100)
-    parser.add_argument("--text-only", action="store_true", help="skip Whisper")
+    parser.add_argument("--text-only", action="store_true", help="do not judge the speech")
     options = parser.parse_args()
 
     model = antiphon.load(options.model)
@@ -63,19 +63,20 @@ def main():
         call, heard = model.call(seed), np.pad(at_level(clip.samples(), -23), (LEAD, TAIL))
         spoken = np.concatenate(list(converse(call, [heard], run_on=False)))[:, 0]
         texts.append(" ".join(word.text for word in call.words))
-        sounds.append(spoken[slice(*sounding_span(spoken))] if spoken.std() > 1e-3 else spoken[:1])
+        sounds.append(spoken)
 
     right = {
         "text": [writing_of(t) == {WRITING[c.language]} for c, t in zip(asked, texts, strict=True)]
     }
     if not options.text_only:
-        judge = Recogniser()
-        judged = zip(asked, sounds, judge.languages(sounds), strict=True)
-        right["speech"] = [c.language == heard and len(s) > MIN_SPEECH for c, s, heard in judged]
+        everything = Script(tuple(q for script in scripts.values() for q in script.questions))
+        judge, wanted = Judge(everything, detects=True), [clip.language for clip in asked]
+        right["speech"] = np.equal(judge.detect(sounds), wanted)
         right["both"] = np.logical_and(right["text"], right["speech"])
         for language, script in scripts.items():
             takes = [play_back(model.mimi, take) for take in voice_answers(script, 1).values()]
-            print(f"The judge on the {language} reference answers:", *judge.languages(takes))
+            print(f"The judge on the {language} reference answers:", *judge.detect(takes))
+            print("  Whisper alone:", *judge.recogniser.languages(takes))
     right["answer"] = [text == q.answer for q, text in zip(asked.values(), texts, strict=True)]
 
     totals = Counter(clip.language for clip in asked)

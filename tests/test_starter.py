@@ -5,7 +5,8 @@ import pytest
 from test_audio import FORMATS, save_as
 
 from antiphon.audio import RATE, read_mono
-from antiphon.bench.exam import Judge, sit_exam, speech_span, synthetic_items, unprompted_speech
+from antiphon.bench.exam import sit_exam, synthetic_items, unprompted_speech
+from antiphon.bench.judge import Judge, speech_span
 from antiphon.engine.reply import converse
 from antiphon.synth.patterns import wordings
 from antiphon.synth.readers import read_script

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from antiphon.bench.exam import Judge, Outcome
+from antiphon.bench.exam import Outcome
+from antiphon.bench.judge import Judge
 from antiphon.errors import AntiphonError, SettingError
 from antiphon.synth.bank import Voicing, question_sets
 from antiphon.synth.completion import Completion, complete

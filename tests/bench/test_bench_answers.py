@@ -9,7 +9,8 @@ from bench_kit import Copycat, hearing, parroted, subject_of
 
 from antiphon.audio import FRAME, FRAME_RATE, RATE
 from antiphon.bench import answers
-from antiphon.bench.exam import Item, Judge, spoken
+from antiphon.bench.exam import Item, spoken
+from antiphon.bench.judge import Judge
 from antiphon.bench.probes import pair_items, recall_items
 from antiphon.bench.ranking import Trial, costs, measure_ranking, pair_kind, rank, stage
 from antiphon.bench.thresholds import Thresholds
@@ -140,6 +141,24 @@ def test_each_reply_is_heard_in_its_questions_language(script, monkeypatch):
     loud, silent = np.ones(RATE, "f"), np.zeros(RATE, "f")
     heard = Judge(script).hear([loud, silent, loud], ["hi", "hi", "en"])
     assert heard == ["hi False", "", "en True"]
+
+
+def test_hindi_and_telugu_replies_are_matched_in_takes_that_the_judge_lacks(
+    tmp_path, fast_mimi, monkeypatch
+):
+    said = ["दो और दो चार होते हैं।", "दो और तीन पाँच होते हैं।", "ఆకాశం నీలంగా ఉంటుంది.", "గడ్డి పచ్చగా ఉంటుంది."]
+    rows = "".join(f"{answer[:-1]}?,{answer}\n" for answer in said)
+    (tmp_path / "a.csv").write_text(f"question,answer\n{rows}")
+    judge = Judge(read_script(tmp_path / "a.csv"), ["espeak:f2"], detects=True)
+    monkeypatch.setattr(Recogniser, "transcribe", lambda _, clips, __: ["other"] * len(clips))
+    monkeypatch.setattr(Recogniser, "languages", lambda _, clips: ["cy"] * len(clips))
+
+    languages = ["hi", "hi", "te", "te", "hi"]
+    takes = map(Clip, [*said, "मुझे यह बात नहीं पता है।"], ["espeak:f2"] * 5, languages, [0.9] * 5)
+    replies = [fast_mimi.decode(fast_mimi.encode(spoken(take))) for take in takes]
+    replies += [replies[0][: len(replies[0]) * 2 // 3]]
+    assert judge.hear(replies, [*languages, "hi"]) == [*said, "other", "other"]
+    assert judge.detect(replies) == [*languages[:4], "cy", "cy"]
 
 
 def test_the_whole_command_fails_an_untrained_model(

@@ -9,7 +9,7 @@ from live_drivers import calling, chromium, open_page, start_call, tapped, until
 from live_stand_ins import CONFIG, Parrot, served, until
 
 from antiphon.audio import RATE, read_channels, write_wav
-from antiphon.bench.exam import speech_span
+from antiphon.bench.judge import speech_span
 from antiphon.server.access import Access
 from antiphon.server.run import warm_engine
 from antiphon.speech.recogniser import Recogniser

@@ -12,13 +12,13 @@ import numpy as np
 from antiphon.bench.exam import (
     Condition,
     Item,
-    Judge,
     Outcome,
     digit_items,
     sit_exam,
     synthetic_items,
     unprompted_speech,
 )
+from antiphon.bench.judge import Judge
 from antiphon.bench.probes import facts, pair_items, recall_items
 from antiphon.bench.ranking import measure_ranking, tables
 from antiphon.bench.report import Case, Report
@@ -124,7 +124,8 @@ def _recall(subject: Subject, paper: Paper, report: Report) -> None:
         table.cell("any wait", "right")
         return
     questions = [asked for _, asked in known]
-    judge, count = Judge(Script(tuple(questions))), -(-paper.probe_items // len(RECALL_WAITS))
+    judge = Judge(Script(tuple(questions)), paper.agent_voices)
+    count = -(-paper.probe_items // len(RECALL_WAITS))
     for wait in RECALL_WAITS:
         name = f"recall after {wait:g} s"
         items = recall_items(script, paper.split, paper.engines[0], count, report.seed, wait)
@@ -141,7 +142,7 @@ def _examine(
     subject: Subject, paper: Paper, sets: dict[str, list[Item]], report: Report, detect: bool
 ) -> None:
     model, seed = subject.live, report.seed
-    judge = Judge(paper.script, detects=detect)
+    judge = Judge(paper.script, paper.agent_voices, detects=detect)
     asked = {i.question.answer: i.question for items in sets.values() for i in items}
     references = [play_back(model.mimi, take) for take in paper.takes(asked.values()).values()]
     transcripts = judge.hear(references, [question.language for question in asked.values()])
@@ -198,7 +199,7 @@ def _tabulate(
     outcomes: Sequence[Outcome],
     ceiling: Sequence[bool],
 ) -> None:
-    exam = report.table("exam", "Asked aloud, and judged by Whisper", "share", "it never replied")
+    exam = report.table("exam", "Asked aloud", "share", "it never replied")
     topics = report.table("exam by topic", "Right answers by topic", "share", detail=True)
     voices = report.table("exam by voice", "Right answers by voice", "share", detail=True)
     for index, outcome in enumerate(outcomes):

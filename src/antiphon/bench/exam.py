@@ -1,7 +1,6 @@
 """The free-running exam: ask aloud through the engine that users get, and judge what is said."""
 
 import random
-from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +10,6 @@ from typing import Literal
 import numpy as np
 
 from antiphon.audio import (
-    FRAME,
     RATE,
     Samples,
     levels,
@@ -20,25 +18,21 @@ from antiphon.audio import (
     resample,
     sounding_span,
 )
+from antiphon.bench.judge import WINDOW, Judge, speech_span
 from antiphon.engine.model import Call, Model
 from antiphon.engine.reply import SPEECH_LEVEL, converse
 from antiphon.errors import ScriptError
 from antiphon.progress import track
-from antiphon.speech.recogniser import Recogniser
 from antiphon.synth.acoustics import TELEPHONE_RATE, at_level, gain, room_noise
 from antiphon.synth.cast import USER_VOICES, ask
 from antiphon.synth.clips import Clip, synthesise_all
 from antiphon.synth.script import Question, Script, Split
-from antiphon.text.keywords import is_right
 from antiphon.text.words import words_of
 
 Condition = Literal["clean", "quiet", "noise", "telephone", "fifth"]
 SPEECH_RMS = -23.0  # dB, of synthetic questions
-WINDOW = RATE // 100
-PROMPT_WORDS = 110  # Whisper takes 223 tokens of preceding text
 ITEMS_PER_OPENING = 10  # fifth questions that share the same first four
 JUDGE_EVERY = 64  # items, so that memory stays flat
-SAME_SOUND = 0.0025  # of a reply's energy, by which another may differ: -26 dB
 
 
 @dataclass(frozen=True)
@@ -103,75 +97,6 @@ def digit_items(script: Script, folder: Path) -> list[Item]:
     if not items:
         raise ScriptError(f"{folder}: holds no recordings named like 7_george_0.wav")
     return items
-
-
-class Judge:
-    """Whisper, prompted with every answer's key words in alphabetical order."""
-
-    def __init__(self, script: Script, prompted: bool = True, detects: bool = False) -> None:
-        self.recogniser = Recogniser(brief=True)
-        self._sounds: dict[int, deque[Samples]] = defaultdict(lambda: deque(maxlen=16))  # by length
-        self.detects = detects  # each reply's language, which takes as long again
-        self.keywords = sorted({word for q in script.known for word in q.keywords})
-        self.refusals = {words_of(q.answer) for q in script.questions if q.declined}
-        # A partial list would favour the answers on it.
-        fits = prompted and len(self.keywords) <= PROMPT_WORDS
-        self.prompt = " ".join(self.keywords) + "." if fits else ""
-
-    def declines(self, transcript: str) -> bool:
-        heard = set(words_of(transcript))
-        return any(len(heard & set(words)) > 0.6 * len(words) for words in self.refusals)
-
-    def accepts(self, transcript: str, question: Question) -> bool:
-        if question.declined:
-            return not transcript or self.declines(transcript)
-        right = is_right(transcript, question.answer, question.keywords, self.keywords)
-        return right and not self.declines(transcript)
-
-    def hear(self, replies: Sequence[Samples], languages: Sequence[str] = ()) -> list[str]:
-        """Each reply as text in its question's language, by default English."""
-        clips, transcripts = _sounding(replies), [""] * len(replies)
-        languages = languages or ["en"] * len(replies)
-        for language in dict.fromkeys(languages):
-            own = [index for index in clips if languages[index] == language]
-            self.recogniser.language = language
-            distinct = [self._first_of_its_sound(clips[index]) for index in own]
-            texts = self.recogniser.transcribe(distinct, self._prompt(language))
-            for index, text in zip(own, texts, strict=True):
-                transcripts[index] = text
-        return transcripts
-
-    def _first_of_its_sound(self, clip: Samples) -> Samples:
-        """A small model often says the very same frames again, and Whisper need hear them once."""
-        for earlier in self._sounds[len(clip)]:
-            if np.square(clip - earlier).sum() < SAME_SOUND * np.square(clip).sum():
-                return earlier
-        self._sounds[len(clip)].append(clip)
-        return clip
-
-    def _prompt(self, language: str) -> str:
-        """Other writings take too many of Whisper's tokens for a whole list to fit."""
-        return self.prompt if language == "en" and self.prompt.isascii() else ""
-
-    def detect(self, replies: Sequence[Samples]) -> list[str | None]:
-        clips = _sounding(replies) if self.detects else {}
-        found = iter(self.recogniser.languages(list(clips.values())))
-        return [next(found) if index in clips else None for index in range(len(replies))]
-
-
-def _sounding(replies: Sequence[Samples]) -> dict[int, Samples]:
-    """By index, the stretch of each that has sound: Whisper invents words for silence."""
-    return {
-        index: np.pad(reply[max(span[0] - FRAME, 0) : span[1] + FRAME], RATE // 4)
-        for index, reply in enumerate(replies)
-        if (span := speech_span(reply))
-    }
-
-
-def speech_span(agent: Samples) -> tuple[int, int] | None:
-    """The first and last sample, to 10 ms, at which the agent can be heard."""
-    loud = np.flatnonzero(levels(agent, WINDOW) > SPEECH_LEVEL)
-    return (int(loud[0]) * WINDOW, int(loud[-1] + 1) * WINDOW) if len(loud) else None
 
 
 def _staged(item: Item, condition: Condition, seed: int) -> tuple[Samples, int]:

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from antiphon.bench.exam import Item, Judge, Outcome, sit_exam, synthetic_items
+from antiphon.bench.exam import Item, Outcome, sit_exam, synthetic_items
+from antiphon.bench.judge import Judge
 from antiphon.bench.report import Case, Report
 from antiphon.bench.subject import Subject
 from antiphon.synth.answers import play_back, voice_answers
@@ -43,8 +44,8 @@ def _papers(script: Script, count: int, seed: int) -> dict[str, list[Item]]:
 
 
 def mark(subject: Subject, script: Script, voices: Sequence[str], count: int, seed: int) -> Report:
-    report, judge = subject.report(seed), Judge(script)
-    table = report.table("exam", "Asked aloud in new voices, and judged by Whisper", "share")
+    report, judge = subject.report(seed), Judge(script, voices)
+    table = report.table("exam", "Asked aloud in new voices", "share")
     languages = {question.answer: question.language for question in script.exchanges}
     takes = voice_answers(script, cores(), voices)
     sounds = [play_back(subject.live.mimi, takes[answer]) for answer in languages]
