@@ -186,6 +186,8 @@ def test_festival_speaks_hindi():
         pytest.skip("needs Festival")
     slow, fast = (voice("festival:hindi_NSK_diphone", WORDS["hi"], "hi", s) for s in (0.8, 1.25))
     assert len(slow) > 1.2 * len(fast) > RATE
+    dotted = " ".join(f"{letter}\N{DEVANAGARI SIGN NUKTA}ा" for letter in "कखगजडढफयस")
+    assert len(voice("festival:hindi_NSK_diphone", dotted, "hi")) > 2 * RATE
     with pytest.raises(VoiceError, match="nobody"):
         voice("festival:nobody", "Hello")
 

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import tempfile
+import unicodedata
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -85,6 +86,10 @@ def festival(name: str, text: str, language: str, speed: float) -> Samples:
         f"(voice_{name}) (Parameter.set 'Duration_Stretch "
         f"(/ (Parameter.get 'Duration_Stretch) {speed:.3f})))"
     )
+    # The Hindi voice crashes on a separate nukta, which is how NFC writes these eight letters.
+    for letter in map(chr, range(0x958, 0x960)):
+        text = text.replace(unicodedata.normalize("NFC", letter), letter)
+    text = text.replace("\N{DEVANAGARI SIGN NUKTA}", "")
     return _run(["text2wave", "-eval", setup, "-o", "{out}"], text)
 
 
