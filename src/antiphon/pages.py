@@ -19,6 +19,7 @@ th, td { padding: .25rem .9rem .25rem 0; text-align: left; border-bottom: 1px so
 .grid { display: grid; gap: 1.2rem; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)) }
 summary { cursor: pointer; opacity: .8 } td { font-variant-numeric: tabular-nums }
 svg { width: 100%; font-size: 10px; fill: currentColor } small { opacity: .8 }
+small span { display: inline-block }
 """
 
 
