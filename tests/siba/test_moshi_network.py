@@ -7,7 +7,7 @@ from siba_kit import CONTEXT, assert_same_logits, conversation, kyutai_logits, t
 from torch.nn import functional as F
 
 from antiphon.codec.constants import SILENCE
-from antiphon.conversation import Turn
+from antiphon.conversation import Channel, Turn
 from antiphon.models.batch import Batch
 from antiphon.models.config import PRESETS
 from antiphon.models.interface import Draw, Heard
@@ -109,6 +109,26 @@ def test_the_loss_is_moshi_finetunes(moshi, oracle):
         expected = (losses * weight[mask]).sum() / weight[mask].sum()
         torch.testing.assert_close(sums[name] / weights[name].sum(), expected)
     assert {name for name, factor in objective.factors.items() if factor} == {"text", "audio"}
+
+
+def test_the_language_is_named_from_the_frame_after_the_users_first(moshi):
+    row = conversation(20, turns=[turn_of(["the", "the"], start=0.8)])
+    row = replace(row, user=Channel.of("", row.user.codes, (Turn("question", 0.17, 0.39),)))
+    batch = Batch([replace(row, language="te"), replace(row, language="fr")])
+    objective = MoshiObjective(moshi, MoshiLosses(language=1, languages=["hi", "te"]))
+    objective.language_head.weight.data.zero_()
+    objective.language_head.bias.data = torch.tensor([0.75, 0.25]).log()
+    weights = objective.weights(batch)
+    assert weights["language"].nonzero().tolist() == [[0, frame] for frame in range(3, 10)]
+    loss = objective(batch, weights)[0]["language"] / 7
+    torch.testing.assert_close(loss, -torch.tensor(0.25).log())
+
+
+def test_only_the_user_is_misheard_and_only_in_training(moshi):
+    objective, frames = MoshiObjective(moshi, MoshiLosses(user_noise=0.5)), moshi.frames(two_rows())
+    changed = (objective.train()._misheard(frames) != frames).float()
+    assert not changed[..., :9].any() and 0.4 < changed[..., 9:].mean() < 0.6
+    assert torch.equal(objective.eval()._misheard(frames), frames)
 
 
 def test_listening_options_weigh_openings_and_predict_the_user(moshi):

@@ -14,6 +14,9 @@ from siba_kit import (
     turn_of,
 )
 
+from antiphon.codec.mimi import Mimi
+from antiphon.codec.network import Decoder
+from antiphon.codec.weights import load_network as load_codec
 from antiphon.corpus.shard import write_shard
 from antiphon.corpus.store import Manifest, claim
 from antiphon.errors import ModelError, TrainingError
@@ -127,6 +130,16 @@ def test_a_preset_trains_with_the_tokenizer_that_it_is_given(extended_folder, co
     changes = f"options.tokenizer={extended_folder}", "stages.0.steps=1", "sample_frames=3"
     folder = run("siba-stage2b", "moshi-tiny", corpus, tmp_path, *changes)
     assert folder.moshi.pieces == len(folder.text.tokenizer) == 4400
+
+
+def test_the_user_can_be_heard_through_the_codecs_own_vectors(extended_folder, corpus, tmp_path):
+    folder = run("siba-stage2b", extended_folder, corpus, tmp_path, "options.hear_codebook=true")
+    weights = load_file(folder.weights)
+    vectors = load_codec(Decoder, Mimi.load().weights).codebooks[0]
+    distances = [torch.pdist(rows[:200]) for rows in (weights["codes.8.weight"], vectors)]
+    assert torch.stack(distances).corrcoef()[0, 1] > 0.8
+    assert weights["codes.8.weight"][:2048].std() == pytest.approx(0.5, abs=1e-5)
+    assert not any(weights[f"codes.{stream}.weight"].any() for stream in range(9, 16))
 
 
 def test_show_names_the_special_tokens_and_warns(antiphon_cli, kyutai_folder, corpus):

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from antiphon.errors import TrainingError
-from antiphon.layers.storage import read_tensors
 from antiphon.models.config import DauysConfig
 from antiphon.models.dauys.network import Dauys
 from antiphon.models.dauys.objective import DauysLosses, DauysObjective, Labels
@@ -14,7 +13,7 @@ from antiphon.models.weights import build_network
 from antiphon.schema import Schema
 from antiphon.text.words import words_of
 from antiphon.training.data import Mixture
-from antiphon.training.family import HEADS, Family, Weights, settings
+from antiphon.training.family import Family, Weights, settings, stored_heads
 from antiphon.training.probes import probe_ear
 from antiphon.training.recipe import Stage, locate
 
@@ -77,10 +76,9 @@ class DauysFamily(Family):
         objective = DauysObjective(model, _losses(mixture.stage), self._labels)
         loaded = {f"model.{name}" for name in model.state_dict()} if before else set()
         extra: Weights = {}
-        if before and (heads := before.weights.with_name(HEADS)).exists():
-            shapes = {name: tensor.shape for name, tensor in objective.state_dict().items()}
-            extra = {k: v for k, v in read_tensors(heads).items() if shapes.get(k) == v.shape}
-        elif not before and (source := self.recipe.options.get("tower_from")):
+        if before:
+            extra = stored_heads(before, objective)
+        elif source := self.recipe.options.get("tower_from"):
             tower = tower_weights(model, locate(source, self.base).as_posix())
             extra = {f"model.{name}": tensor for name, tensor in tower.items()}
         objective.load_state_dict(extra, strict=False)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from antiphon.errors import TrainingError, first_line
-from antiphon.layers.storage import write_tensors
+from antiphon.layers.storage import read_tensors, write_tensors
 from antiphon.models.config import ModelConfig
 from antiphon.models.folder import ModelFolder
 from antiphon.models.interface import DuplexModel, Objective
@@ -56,6 +56,13 @@ class Family(ABC):
     def measure(self, mixture: Mixture, weights: Weights) -> dict[str, float]:
         """Figures that are taken once, when a stage has ended."""
         return {}
+
+
+def stored_heads(before: ModelFolder, objective: Objective) -> Weights:
+    """Those of an earlier stage's heads that this objective has too, in the same shape."""
+    path, own = before.weights.with_name(HEADS), objective.state_dict()
+    stored = read_tensors(path) if path.exists() else {}
+    return {k: v for k, v in stored.items() if k in own and own[k].shape == v.shape}
 
 
 def network_weights(weights: Weights) -> Weights:

@@ -6,12 +6,16 @@ from pathlib import Path
 
 import torch
 
+from antiphon.codec.mimi import Mimi
+from antiphon.codec.network import Decoder
+from antiphon.codec.weights import load_network as load_codec
 from antiphon.errors import TrainingError
 from antiphon.layers.hardware import best_device, fast_dtype
 from antiphon.layers.storage import read_tensors, write_tensors
 from antiphon.models.config import Base, LoraConfig, MoshiConfig
 from antiphon.models.folder import ModelFolder
-from antiphon.models.interface import Objective
+from antiphon.models.interface import DuplexModel, Objective
+from antiphon.models.moshi.codec_start import hear_codebook
 from antiphon.models.moshi.lora import ADAPTER_PARTS, add_adapters
 from antiphon.models.moshi.network import Moshi
 from antiphon.models.moshi.objective import MoshiLosses, MoshiObjective
@@ -21,7 +25,7 @@ from antiphon.schema import Schema
 from antiphon.text.placement import TextStream
 from antiphon.text.tokenizer import BUILT_IN, Tokenizer
 from antiphon.training.data import Mixture
-from antiphon.training.family import HEADS, Family, Weights, network_weights, settings
+from antiphon.training.family import HEADS, Family, Weights, network_weights, settings, stored_heads
 from antiphon.training.recipe import Stage, locate
 
 CHECKED_LANES, CHECKED_POSITIONS = 64, 8  # rows from all over a source, for how late its text runs
@@ -30,6 +34,7 @@ CHECKED_LANES, CHECKED_POSITIONS = 64, 8  # rows from all over a source, for how
 class MoshiOptions(Schema):
     lora: LoraConfig | None = None
     tokenizer: str | None = None  # for a model that starts untrained
+    hear_codebook: bool = False  # replace the user's embeddings with Mimi's vectors, and fix them
 
 
 def _losses(stage: Stage) -> MoshiLosses:
@@ -44,6 +49,9 @@ class MoshiFamily(Family):
         options, origin = settings(MoshiOptions, self.recipe.options, "options"), self.origin
         network, base = self.config.network, None
         assert isinstance(network, MoshiConfig)
+        if options.hear_codebook and options.lora:
+            raise TrainingError("`hear_codebook` changes weights that an adapter does not hold")
+        self._hears_codebook = options.hear_codebook
         if origin is None:
             if options.lora or network.lora:
                 raise TrainingError("LoRA adapts a trained model; set `model` to one, not a preset")
@@ -84,18 +92,21 @@ class MoshiFamily(Family):
     def objective(self, mixture: Mixture, before: ModelFolder | None) -> tuple[Objective, set[str]]:
         if before is None:
             require_memory("the recipe's model", self.moshi, CPU, torch.float32)
-            return MoshiObjective(Moshi(self.moshi, self.tokenizer), _losses(mixture.stage)), set()
-        model = self._adapted(before) if self.moshi.lora else before.network()
+            model: DuplexModel = Moshi(self.moshi, self.tokenizer)
+        else:
+            model = self._adapted(before) if self.moshi.lora else before.network()
         assert isinstance(model, Moshi)
+        if self._hears_codebook:
+            hear_codebook(model, load_codec(Decoder, Mimi.load().weights).codebooks[0])
         objective = MoshiObjective(model, _losses(mixture.stage))
+        if before is None:
+            return objective, set()
         loaded = {
             f"model.{k}" for k in model.state_dict() if before.base or not k.endswith(ADAPTER_PARTS)
         }
-        if (heads := before.weights.with_name(HEADS)).exists():
-            tensors = read_tensors(heads)
-            objective.load_state_dict(tensors, strict=False)
-            loaded |= tensors.keys() & objective.state_dict().keys()
-        return objective, loaded
+        heads = stored_heads(before, objective)
+        objective.load_state_dict(heads, strict=False)
+        return objective, loaded | set(heads)
 
     def _adapted(self, before: ModelFolder) -> Moshi:
         """Frozen matrices stay in the precision that they are multiplied in: half the memory."""
