@@ -185,7 +185,8 @@ def test_festival_speaks_hindi():
     if not shutil.which("text2wave"):
         pytest.skip("needs Festival")
     slow, fast = (voice("festival:hindi_NSK_diphone", WORDS["hi"], "hi", s) for s in (0.8, 1.25))
-    assert len(slow) > 1.2 * len(fast) > RATE
+    assert len(slow) > 1.2 * len(fast) > RATE / 2
+    assert 0.25 < len(voice("festival:telugu_NSK_diphone", "పడవ", "te")) / RATE < 0.8
     dotted = " ".join(f"{letter}\N{DEVANAGARI SIGN NUKTA}ा" for letter in "कखगजडढफयस")
     assert len(voice("festival:hindi_NSK_diphone", dotted, "hi")) > 2 * RATE
     with pytest.raises(VoiceError, match="nobody"):

@@ -81,9 +81,11 @@ def flite(name: str, text: str, language: str, speed: float) -> Samples:
 
 def festival(name: str, text: str, language: str, speed: float) -> Samples:
     """`hindi_NSK_diphone`. The Indian voices choose no intonation, and fail without one."""
+    # Their pauses last over a second, and hum loudly enough to pass for speech.
+    pauses = "(set! duration_ph_info (cons '(pau 0.02 0) duration_ph_info))" * ("NSK" in name)
     setup = (
         f"(begin (Parameter.set 'Int_Method 'DuffInt) (Parameter.set 'Duration_Stretch 1) "
-        f"(voice_{name}) (Parameter.set 'Duration_Stretch "
+        f"(voice_{name}) {pauses} (Parameter.set 'Duration_Stretch "
         f"(/ (Parameter.get 'Duration_Stretch) {speed:.3f})))"
     )
     # The Hindi voice crashes on a separate nukta, which is how NFC writes these eight letters.
