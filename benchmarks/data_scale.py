@@ -1,11 +1,10 @@
-"""Time and peak memory of `data import` as the hours grow, in many files and in one."""
+"""Processor time and peak memory of `data import` as the hours grow, in many files and in one."""
 
 import argparse
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--minutes", type=int, default=1, help="of the smallest import")
 parser.add_argument("--long", type=int, default=10, help="minutes in the one long file: try 180")
 arguments = parser.parse_args()
+os.environ["ANTIPHON_THREADS"] = "1"  # a second thread's waiting would be counted
 minute = np.resize(Clip("A fox ran along the river.", "espeak:m3").samples(), 60 * RATE)
 
 
@@ -28,10 +28,9 @@ def measure(files, minutes):
                 for _ in range(minutes):
                     write(minute)
         command = [sys.executable, "-m", "antiphon", "data", "import", source, "--workers", "1"]
-        start = time.perf_counter()
         process = subprocess.Popen([*command, "-o", f"{scratch}/out"], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
+        seconds = usage.ru_utime + usage.ru_stime
     if status:
         sys.exit("the import failed")
     print(
