@@ -20,6 +20,8 @@ class GraphProgram:
         options.log_severity_level = 4  # failures still raise
         # Graphs take turns on the same cores: an idle one must not keep spinning.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # A thread that spins for long uses up its turn on a core that another process wants too.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
         options.add_session_config_entry("session.set_denormal_as_zero", "1")
         self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
