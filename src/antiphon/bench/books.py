@@ -101,7 +101,7 @@ def _carried_state(
     }
     reset = subject.losses(chunks[FIRST_SCORED_CHUNK:])
     for name, past in pasts.items():
-        absent = "" if past or not reset else "it takes long recordings of two named speakers"
+        absent = "it takes long recordings of two named speakers" * (name == "another speaker's")
         cells = {column: table.cell(name, column, absent=absent) for column in STREAMS}
         state = subject.fresh_state(own.frames)
         for index, earlier in enumerate(past[: len(chunks) - 1] if reset else [], 1):
