@@ -44,6 +44,9 @@ async def main() -> None:
     extra = [seconds_spoken(b) - seconds_spoken(a) for a, b in zip(clean, echoed, strict=True)]
     print(f"Spoke on or again: {sum(e > TOLERANCE for e in extra)} of {len(items)}")
     print(f"Broke off: {sum(e < -TOLERANCE for e in extra)} of {len(items)}")
+    for item, change, *said in zip(items, extra, *map(judge.hear, (clean, echoed)), strict=True):
+        if abs(change) > TOLERANCE:
+            print(f"  {item.name} {change:+.2f} s. Without echo: {said[0]} With: {said[1]}")
 
 
 if __name__ == "__main__":

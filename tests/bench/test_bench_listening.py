@@ -159,6 +159,12 @@ def read(subject, monologues):
     return report
 
 
+def test_one_reader_is_named_as_the_reason_even_after_a_short_book(tiny_folder):
+    first, *_ = books(60)
+    report = read(subject_of(tiny_folder, Copycat(60)), [replace(first.cut(0, 90), id="a"), first])
+    assert "two named speakers" in report.tables["state"].cell("another speaker's", "CB0").absent
+
+
 def test_books_reward_a_model_that_uses_order_and_its_own_past(tiny_folder):
     report = read(subject_of(tiny_folder, Copycat(60)), books(60, 360))
     assert report["meaning/meaning gap/all speech"].low > MISS / 4

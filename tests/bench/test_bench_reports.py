@@ -8,7 +8,7 @@ import pytest
 
 from antiphon.bench import statistics
 from antiphon.bench.comparison import compare
-from antiphon.bench.display import grids, write_report
+from antiphon.bench.display import grids, report_page, write_report
 from antiphon.bench.report import Case, Report
 from antiphon.bench.statistics import credit, geometric_mean, mean, share
 from antiphon.bench.thresholds import Thresholds
@@ -154,3 +154,11 @@ def test_transcripts_stay_text(tmp_path):
     with (tmp_path / "exam.csv").open(newline="") as file:
         assert list(csv.reader(file))[1:] == [[f"'{formula}", "-0.5"], ['a,\n"b"', ""]]
     assert '"=' not in (tmp_path / "items.csv").read_text()
+
+
+def test_a_baseline_in_another_unit_leaves_the_gaps_their_chart():
+    report = Report(0, {})
+    table = report.table("gaps", "Gaps", "gap")
+    for row, unit in (("silence", "gap"), ("swap", "gap"), ("baseline", "nats")):
+        table.cell(row, "speech", unit).add("call", 1.0)
+    assert report_page(report).count("<circle") == 2

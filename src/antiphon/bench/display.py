@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -79,14 +80,18 @@ def _html(grid: Grid) -> str:
 
 
 def _charts(measures: Table, seed: int) -> str:
-    """One for each column whose rows share a unit."""
+    """One for each column, of the rows in its commonest unit."""
     charts = []
     for column in dict.fromkeys(column for _, column in measures.cells):
         cells = {row: m for (row, at), m in measures.cells.items() if at == column and m.count}
-        units = {measure.unit for measure in cells.values()}
-        if len(cells) > 1 and len(units) == 1:
-            points = {row: found for row, m in cells.items() if (found := m.estimate(seed))}
-            charts.append(interval_chart(column, points, FORMATS[units.pop()]))
+        for unit, count in Counter(measure.unit for measure in cells.values()).most_common(1):
+            points = {
+                row: found
+                for row, measure in cells.items()
+                if measure.unit == unit and (found := measure.estimate(seed))
+            }
+            if count > 1:
+                charts.append(interval_chart(column, points, FORMATS[unit]))
     return f'<div class="grid">{"".join(charts)}</div>'
 
 
