@@ -104,3 +104,11 @@ def test_info_prints_one_object(command):
     facts = json.loads(command("info", "starter", "--json").stdout)
     assert facts["parameters"] == sum(facts["components"].values())
     assert facts["bytes"] <= 30_000_000
+
+
+def test_shapes_are_found_without_importing_pytorchs_compiler():
+    program = (
+        "import sys; from antiphon.models.weights import PRESETS, outline; "
+        "[*map(outline, PRESETS.values())]; print('torch._dynamo' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

@@ -7,6 +7,7 @@ from typing import Any
 import psutil
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from antiphon.errors import ModelError, SettingError
 from antiphon.files import atomic, require_vacant, write_text
@@ -29,9 +30,20 @@ def build_network(config: NetworkConfig, tokenizer: Tokenizer | None = None) -> 
     return Dauys(config) if isinstance(config, DauysConfig) else Moshi(config, tokenizer)
 
 
+class _WithoutValues(TorchFunctionMode):
+    """Skips the arithmetic of initial values. On the meta device it imports PyTorch's compiler."""
+
+    KEEP_SHAPE = ("normal_", "uniform_", "exp", "expm1", "log", "neg", "add", "mul", "mul_", "div_")
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func.__name__ in self.KEEP_SHAPE:
+            return args[0] if args else kwargs["tensor"]
+        return (torch.empty if func is torch.randn else func)(*args, **kwargs or {})
+
+
 def outline(config: NetworkConfig, tokenizer: Tokenizer | None = None) -> DuplexModel:
     """Shapes without memory."""
-    with torch.device("meta"):
+    with torch.device("meta"), _WithoutValues():
         return build_network(config, tokenizer)
 
 
