@@ -63,7 +63,10 @@ def multiplying(work):
 
     with FlopCounterMode(display=False) as counter:
         work()
-    return "its products in float32", counter.get_total_flops() / flops()
+    # The counter takes a depthwise convolution's gradient for a full one's.
+    counts = counter.get_flop_counts()["Global"]
+    products = sum(count for kind, count in counts.items() if "convolution" not in str(kind))
+    return "its products in float32", products / flops()
 
 
 def matrix_weights(network):
