@@ -17,9 +17,11 @@ from antiphon.speech.activity import VoiceDetector
 from antiphon.speech.aligner import Aligner
 from antiphon.speech.recogniser import Recogniser
 from antiphon.synth.answers import voice_answers
-from antiphon.synth.bank import Bank, Voicing, echo_sets, encode_sets, question_sets
+from antiphon.synth.asker import Variety
+from antiphon.synth.bank import Bank, Voicing, echo_sets, empty_rooms, encode_sets, question_sets
 from antiphon.synth.clips import Clip
 from antiphon.synth.plan import Timing
+from antiphon.synth.pool import Pool
 from antiphon.synth.readers import read_script
 from antiphon.synth.splice import Splicer
 from antiphon.workers import cores
@@ -92,8 +94,9 @@ def splicing(folder):
     script = read_script(folder / "script.csv")
     answers = voice_answers(script, 1, ["piper:en_US-ljspeech-medium"])
     sets = question_sets(script, "train", {"espeak": Voicing(clips=1)}, 0)
-    bank = Bank(script, answers, encode_sets(sets + echo_sets(answers, 1, 0), 1))
-    splicer, random = Splicer(bank, Timing(interruptions=0.1), 0.25), np.random.default_rng(0)
+    sets += [empty_rooms(0), *echo_sets(answers, 1, 0)]
+    bank, variety = Bank(script, answers, Pool(encode_sets(sets, 1))), Variety(echo_share=0.25)
+    splicer, random = Splicer(bank, Timing(interruptions=0.1), variety), np.random.default_rng(0)
 
     def splice(_):
         for _ in range(300):

@@ -13,8 +13,8 @@ import psutil
 from live_drivers import calling, talking
 
 from antiphon.audio import RATE, Samples
-from antiphon.bench.exam import Item
 from antiphon.bench.judge import Judge
+from antiphon.bench.staging import Item
 from antiphon.synth.readers import read_script
 
 Rounds = list[list[Samples]]  # the replies to every question, in the first round and in the last

@@ -10,8 +10,9 @@ import numpy as np
 from live_drivers import Caller
 
 from antiphon.audio import FRAME, RATE, Samples, pad_to_frames, sounding_span
-from antiphon.bench.exam import Item, synthetic_items
+from antiphon.bench.exam import synthetic_items
 from antiphon.bench.judge import Judge, speech_span
+from antiphon.bench.staging import Item
 from antiphon.server.limits import LEAD_SECONDS
 from antiphon.synth.readers import read_script
 

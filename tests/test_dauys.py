@@ -10,7 +10,8 @@ from antiphon.conversation import Channel, Conversation, Turn
 from antiphon.models.batch import Batch
 from antiphon.models.config import PRESETS, EarConfig, SpotterConfig
 from antiphon.models.dauys.network import Dauys
-from antiphon.models.dauys.objective import DauysLosses, DauysObjective, Labels
+from antiphon.models.dauys.objective import DauysLosses, DauysObjective
+from antiphon.models.dauys.understanding import Labels
 from antiphon.models.interface import Draw, Heard
 
 TINY = PRESETS["dauys-tiny"]
@@ -135,7 +136,7 @@ def test_sampling_follows_the_tempered_top_k_distribution():
 
 def test_listening_options_reach_the_ear_and_the_turns_first_frames(model):
     options = DauysLosses(question=1, words=1, opening_weight=5, opening_frames=2)
-    objective = DauysObjective(model, options, Labels(["q"], ["a", "b"]))
+    objective = DauysObjective(model, options, Labels.of(conversation(0).user.turns))
     batch = Batch([conversation(0)])
     weights = objective.weights(batch)
     assert (weights["cb0"][0] == 5).nonzero().flatten().tolist() == [15, 16]

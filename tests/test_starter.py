@@ -1,5 +1,7 @@
 """The shipped model, through the path that users get. `bench answers` is its real exam."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from test_audio import FORMATS, save_as
@@ -13,16 +15,16 @@ from antiphon.synth.readers import read_script
 from antiphon.text.words import words_of
 
 SCRIPT = read_script("starter")
+ENGLISH = SCRIPT.only(lambda question: question.language == "en")
 
 
 @pytest.fixture(scope="module")
 def judge():
-    return Judge(SCRIPT)
+    return Judge(ENGLISH)
 
 
 def test_the_script_covers_its_topics_and_holds_out_whole_templates():
-    assert len(SCRIPT.known) >= 150
-    assert len({question.topic for question in SCRIPT.known if question.has("test")}) == 15
+    assert Counter(q.language for q in SCRIPT.known) == {"en": 302, "hi": 60, "te": 60}
     owners = {}
     for question in SCRIPT.questions:
         for phrasing in question.phrasings:
@@ -32,14 +34,14 @@ def test_the_script_covers_its_topics_and_holds_out_whole_templates():
 
 
 def test_it_answers_unseen_phrasings_after_a_human_pause(starter, judge):
-    items = synthetic_items(SCRIPT, "dev", "piper", 8, seed=0, known=True, workers=1)
+    items = synthetic_items(ENGLISH, "dev", "piper", 8, seed=0, known=True, workers=1)
     outcomes, _ = sit_exam(starter, items, judge)
     assert sum(outcome.right for outcome in outcomes) >= 7, outcomes
     assert 0.1 < np.median([outcome.gap for outcome in outcomes]) <= 0.35
 
 
 def test_the_exam_fails_a_model_that_does_not_answer_what_was_asked(starter, judge):
-    first, second = synthetic_items(SCRIPT, "dev", "piper", 2, seed=0, known=True, workers=1)
+    first, second = synthetic_items(ENGLISH, "dev", "piper", 2, seed=0, known=True, workers=1)
     mislabelled = type(first)(second.question, first.name, first.voice, first.load)
     (outcome,), mistakes = sit_exam(starter, [mislabelled], judge)
     assert outcome.heard

@@ -11,6 +11,14 @@ from antiphon.errors import AntiphonError, first_line
 MAX_YAML_BYTES = 20_000_000
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Keeps every scalar as text, so that the answer "no" is not a boolean, and merges `<<`."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        values = super().construct_mapping(node, deep)
+        return values.pop("<<") | values if isinstance(values.get("<<"), dict) else values
+
+
 class Schema(BaseModel):
     """Immutable, and an unknown key lists the valid ones."""
 
@@ -29,8 +37,7 @@ class Schema(BaseModel):
         try:
             if path.stat().st_size > MAX_YAML_BYTES:
                 raise failure(f"{path}: larger than the limit of {MAX_YAML_BYTES // 10**6} MB")
-            # BaseLoader keeps every scalar as text, so that the answer "no" is not a boolean.
-            return cls.model_validate(yaml.load(path.read_bytes(), yaml.BaseLoader))
+            return cls.model_validate(yaml.load(path.read_bytes(), _TextLoader))
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise failure(f"{path}, line {line}: {error.problem}") from error

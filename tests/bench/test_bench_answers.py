@@ -8,11 +8,11 @@ import pytest
 from bench_kit import Copycat, hearing, parroted, subject_of
 
 from antiphon.audio import FRAME, FRAME_RATE, RATE
-from antiphon.bench import answers
-from antiphon.bench.exam import Item, spoken
+from antiphon.bench import answers, paper
 from antiphon.bench.judge import Judge
 from antiphon.bench.probes import pair_items, recall_items
 from antiphon.bench.ranking import Trial, costs, measure_ranking, pair_kind, rank, stage
+from antiphon.bench.staging import Item, spoken
 from antiphon.bench.thresholds import Thresholds
 from antiphon.conversation import Channel
 from antiphon.speech.recogniser import Recogniser
@@ -167,11 +167,11 @@ def test_the_whole_command_fails_an_untrained_model(
     def voice_answers(script, *_):
         return {q.answer: Answer(None, takes[q.answer], 0) for q in script.questions}
 
-    monkeypatch.setattr(answers, "voice_answers", voice_answers)
+    monkeypatch.setattr(paper, "voice_answers", voice_answers)
     monkeypatch.setattr(answers, "RECALL_WAITS", [0.5])
     monkeypatch.setattr(answers, "unprompted_speech", lambda *_: 1.5)
     monkeypatch.setattr("antiphon.engine.reply.MAX_RUN_ON_FRAMES", 0)
-    monkeypatch.setattr(answers, "cores", lambda: 1)
+    monkeypatch.setattr(paper, "cores", lambda: 1)
     monkeypatch.setattr(Recogniser, "transcribe", lambda _, clips, __: ["hum"] * len(clips))
     monkeypatch.setattr(Recogniser, "languages", lambda _, clips: ["cy"] * len(clips))
     options = "--split", "train", "--engine", "espeak", "--items", 1, "--probe-items", 1

@@ -1,45 +1,146 @@
-"""The splicer, on a scene whose every frame is coded with its own number."""
+"""The splicer, on scenes in which every frame's code and ear feature name the word being said."""
 
 import numpy as np
 import pytest
 
 from antiphon.audio import FRAME, FRAME_RATE
+from antiphon.codec.constants import SILENCE
 from antiphon.conversation import Channel, Conversation, Turn
 from antiphon.synth.answers import Answer
+from antiphon.synth.asker import Variety
 from antiphon.synth.bank import Bank
 from antiphon.synth.plan import Timing
-from antiphon.synth.script import Phrasing, Question, Script
+from antiphon.synth.pool import Pool
+from antiphon.synth.readers import read_script
+from antiphon.synth.segmentation import segment
 from antiphon.synth.splice import Splicer
+from antiphon.text.words import words_of
 
-SPOKEN = range(10, 30)
+SCRIPT = """
+decline: Sorry.
+topics:
+  sounds:
+    ask: ["is it the noise of the {animal}", "do the noise of the {animal} [for me]"]
+    answer: "{sound}"
+    rows: [{animal: cow, sound: moo}, {animal: dog, sound: woof}]
+  homes:
+    ask: ["is it the home of the {animal}"]
+    answer: "{home}"
+    rows: [{animal: cow, home: barn}, {animal: dog, home: kennel}]
+facts:
+  name:
+    slots: {name: [Anna, Tom]}
+    tell: {ask: ["call me {name}"], answer: Hello}
+    recall: {ask: ["who am I"], answer: "{name}"}
+outside: ["(play|stop) some (jazz|music)"]
+"""
+WORDS = ["", *sorted({*words_of(SCRIPT), "hmm"})]  # a frame's code is its word's place here
+SOUNDS = np.random.default_rng(0).normal(size=(len(WORDS), 256))
 
 
-def scene(frames, first_code, turns=()):
-    codes = np.repeat(first_code + np.arange(frames)[:, None], 8, axis=1)
-    user = Channel.of("", codes, turns, np.zeros((frames, 256)))
+def scene(said=None):
+    kind, question, text = said or ("", "", "")
+    speech = [WORDS.index(word) for word in words_of(text) for _ in range(len(word) + 2)]
+    codes = np.array([0] * 5 + speech + [0] * 18)
+    turn = Turn(kind, 5 / FRAME_RATE, (5 + len(speech)) / FRAME_RATE, text, question=question)
+    user = Channel.of("", np.repeat(codes[:, None], 8, 1), (turn,) * bool(said), SOUNDS[codes])
     return Conversation("", "en", "", user, user)
 
 
-@pytest.mark.parametrize(("slow", "pauses"), [(0, 0), (1, 0), (0, 1), (1, 1)])
-def test_slow_and_paused_questions_keep_every_frame_and_are_answered_at_their_end(slow, pauses):
-    question = Question("q", "", "en", (Phrasing("p", "Why?"),), "Because.")
-    asked = Turn("question", SPOKEN.start / FRAME_RATE, SPOKEN.stop / FRAME_RATE, question="q")
-    answers = {"Because.": Answer(None, np.full((9, 8), 7), 8 * FRAME)}
-    bank = Bank(Script((question,)), answers, [scene(48, 0, (asked,)), scene(50, 1000)])
-    timing = Timing(answer_gap=[0.16], pauses=pauses, pause_length=[0.4])
-    splicer, random, lengths = (
-        Splicer(bank, timing, slow_share=slow),
-        np.random.default_rng(0),
-        set(),
-    )
-    for dialogue in (splicer.dialogue(150, random) for _ in range(20)):
-        for heard, said in zip(dialogue.user.turns, dialogue.agent.turns, strict=True):
-            codes = dialogue.user.codes[heard.frames, 0].tolist()
-            speech = [code for code in codes if code in SPOKEN]
-            assert speech == sorted(speech)
-            assert set(speech) == set(SPOKEN)
-            assert len(codes) - len(speech) == 5 * pauses
-            assert codes[-1] == SPOKEN[-1]
-            assert said.start - heard.end == pytest.approx(0.16)
-            lengths.add(len(speech))
-    assert (len(lengths) > 1) == bool(slow)
+def changes(clip):
+    return np.flatnonzero(np.diff(clip[:, 0], prepend=9, append=9))
+
+
+@pytest.fixture(scope="module")
+def bank(tmp_path_factory):
+    path = tmp_path_factory.mktemp("splice") / "script.yaml"
+    path.write_text(SCRIPT)
+    script = read_script(path)
+    said = [
+        ("question", q.id, q.wording("train", n)[1]) for q in script.exchanges for n in range(20)
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("antiphon.synth.pool.segment", lambda clips, _: map(changes, clips))
+        pool = Pool([scene(), scene(("backchannel", "", "hmm")), *map(scene, said)])
+    answers = {q.answer: Answer(None, np.full((15, 8), 7), 14 * FRAME) for q in script.exchanges}
+    return Bank(script, answers, pool)
+
+
+def exchanges(bank, timing=None, fresh=False, **shares):
+    splicer = Splicer(bank, timing or Timing(), Variety(**shares))
+    for seed in range(40):
+        dialogue = splicer.dialogue(400, np.random.default_rng(seed), fresh)
+        asked = [turn for turn in dialogue.user.turns if turn.kind != "backchannel"]
+        yield from ((dialogue, *pair) for pair in zip(asked, dialogue.agent.turns, strict=True))
+
+
+def test_words_are_found_from_the_clips_alone():
+    chance, errors = np.random.default_rng(0), []
+    texts = [chance.permutation(WORDS[1:13])[:6].tolist() for _ in range(80)]
+    lengths = chance.integers(3, 10, size=(80, 6))
+    clips = [
+        SOUNDS[np.repeat([*map(WORDS.index, words)], own)] + chance.normal(size=(own.sum(), 256))
+        for words, own in zip(texts, lengths, strict=True)
+    ]
+    for found, own in zip(segment(clips, texts), lengths, strict=True):
+        errors += np.abs(found - np.cumsum([0, *own])).tolist()
+    assert np.mean(errors) < 0.05
+
+
+def test_a_clip_too_short_for_its_words_is_divided_evenly():
+    assert segment([SOUNDS[:2]], [["a", "b", "c", "d"]])[0].tolist() == [0, 1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("shares", [{}, {"slow_share": 1}, {"assembled_share": 1}])
+@pytest.mark.parametrize("pauses", [0, 1])
+def test_the_frames_say_the_turns_words_and_the_answer_follows_them(bank, shares, pauses):
+    timing, paused = Timing(answer_gap=[0.16], pauses=pauses, pause_length=[0.4]), []
+    for dialogue, asked, answer in exchanges(bank, timing, **shares):
+        codes = dialogue.user.codes[:, 0]
+        assert tuple(word.text for word in asked.words) == words_of(asked.text)
+        for word in asked.words:
+            frames = codes[Turn("speech", word.start, word.end).frames]
+            assert {WORDS[code] for code in frames} == {word.text}
+        paused.append(int((codes[asked.frames] == 0).sum()))
+        assert answer.text == "Sorry." or answer.start - asked.end == pytest.approx(0.16)
+    assert max(paused) == 5 * pauses
+
+
+def test_no_pause_follows_words_that_are_a_whole_question(bank):
+    found = exchanges(bank, Timing(pauses=1))
+    polite = [asked.words for _, asked, _ in found if asked.text.endswith("for me")]
+    assert len(polite) > 2
+    assert all(words[-2].start == pytest.approx(words[-3].end) for words in polite)
+
+
+def test_a_reworded_question_keeps_its_answer_and_a_near_miss_is_declined(bank):
+    answers = {("noise", "cow"): "moo", ("noise", "dog"): "woof"}
+    answers |= {("home", "cow"): "barn", ("home", "dog"): "kennel"}
+    taught, heard = {t.words for takes in bank.pool.takes.values() for t in takes}, []
+    for _, asked, answer in exchanges(bank, assembled_share=1, near_miss_share=0.3):
+        words = words_of(asked.text)
+        if not asked.question.startswith("name/"):
+            fitting = [text for keys, text in answers.items() if set(keys) <= set(words)]
+            assert answer.text == "Sorry." if not fitting else answer.text in fitting, words
+            heard.append((words not in taught, answer.text == "Sorry."))
+    assert min(heard.count((True, False)), heard.count((True, True))) > 10
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_a_fact_is_recalled_once_told_and_else_declined_in_a_fresh_call(bank, fresh):
+    told, untold, recalled = {}, 0, 0
+    for dialogue, asked, answer in exchanges(bank, fresh=fresh, fact_share=0.5):
+        if asked.text.startswith("call me"):
+            told[dialogue.id] = asked.text.split()[-1].title()
+        elif asked.text == "who am i":
+            assert answer.text == told.get(dialogue.id, "Sorry.")
+            untold, recalled = untold + (dialogue.id not in told), recalled + (dialogue.id in told)
+    assert recalled > 10 and bool(untold) == fresh
+
+
+def test_the_agent_talks_through_a_murmur(bank):
+    overlapped = 0
+    for dialogue, _, answer in exchanges(bank, Timing(backchannels=60)):
+        assert (dialogue.agent.codes[answer.frames] != SILENCE).any(axis=1).sum() == 14
+        overlapped += WORDS.index("hmm") in dialogue.user.codes[answer.frames, 0]
+    assert overlapped > 50

@@ -13,14 +13,10 @@ from antiphon.errors import VoiceError
 from antiphon.speech.aligner import load_aligner, viterbi
 from antiphon.speech.recogniser import Recogniser
 from antiphon.speech.voices import speak as voice
-from antiphon.synth.answers import voice_answers
-from antiphon.synth.bank import Bank, Voicing, encode_sets, question_sets
 from antiphon.synth.cast import Cast
 from antiphon.synth.clips import Clip
 from antiphon.synth.deck import deal
-from antiphon.synth.plan import Timing
 from antiphon.synth.readers import read_script
-from antiphon.synth.splice import Splicer
 from antiphon.synth.synthesis import Synthesis, perform, synthesise_corpus
 from antiphon.text.words import words_of
 
@@ -107,24 +103,6 @@ def test_an_answer_may_be_a_recording(tmp_path, script):
     (answer,) = agent.turns
     played = agent.samples[round(answer.start * RATE) : round(answer.end * RATE)]
     assert answer.text == "Beep." and np.corrcoef(played, tone)[0, 1] > 0.999
-
-
-def test_spliced_dialogues_tell_a_fact_before_asking_for_it(script):
-    read = script(
-        "a.yaml",
-        "language: hi\nfacts: {colour: {slots: {c: [लाल, नीला]}, between: 0,"
-        "tell: {ask: ['{c}'], answer: ठीक}, recall: {ask: [कौन], answer: '{c}'}}}",
-    )
-    scenes = encode_sets(question_sets(read, "train", {"espeak": Voicing(clips=1)}, 0), 1)
-    splicer = Splicer(Bank(read, voice_answers(read, 1, ["espeak:f2"]), scenes), Timing())
-    dialogues = [splicer.dialogue(250, np.random.default_rng(seed)) for seed in range(10)]
-    recalls = [
-        (before.question, turn.slots["refers_to"])
-        for dialogue in dialogues
-        for before, turn in itertools.pairwise(dialogue.user.turns)
-        if "refers_to" in turn.slots
-    ]
-    assert len(recalls) > 10 and all(told == wanted for told, wanted in recalls)
 
 
 @pytest.mark.parametrize(

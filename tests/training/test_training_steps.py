@@ -10,8 +10,9 @@ from training_kit import STAGE, conversation
 from antiphon.errors import ModelError, TrainingError
 from antiphon.models.config import PRESETS
 from antiphon.models.dauys.network import Dauys
-from antiphon.models.dauys.objective import DauysLosses, DauysObjective, Labels
+from antiphon.models.dauys.objective import DauysLosses, DauysObjective
 from antiphon.models.dauys.text_start import tower_weights
+from antiphon.models.dauys.understanding import Labels
 from antiphon.models.weights import outline
 from antiphon.training.data import Row
 from antiphon.training.learner import Learner
@@ -94,8 +95,12 @@ def test_mixtures_meet_their_weights_and_an_epoch_has_every_chunk_once(recipe, c
     assert [row.language for row, _ in grouped.draw(3, range(8))] == ["en"] * 6 + ["hi"] * 2
 
     source = grouped.sources["en"]
-    chunks = [c.agent.codes.tobytes() for c in source.conversations(26)]
     read = source.reader(26, lanes=1, seed=0)
+    chunks = [
+        source._fetcher(1)(entry).agent.codes[start : start + 26].tobytes()
+        for entry in source._train
+        for start in range(0, entry["frames"], 26)
+    ]
     epochs = [read(0, n).conversation.agent.codes.tobytes() for n in range(2 * len(chunks))]
     assert Counter(epochs[: len(chunks)]) == Counter(epochs[len(chunks) :]) == Counter(chunks)
     assert not set(chunks) & {c.agent.codes.tobytes() for c in source.validation(26, 99)}

@@ -1,67 +1,33 @@
 """Whether a model knows a script's answers: by likelihood, and aloud."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
 
-from antiphon.bench.exam import (
-    Condition,
-    Item,
-    Outcome,
-    digit_items,
-    sit_exam,
-    synthetic_items,
-    unprompted_speech,
-)
+from antiphon.audio import RATE
+from antiphon.bench.exam import Outcome, sit_exam, unprompted_speech
 from antiphon.bench.judge import Judge
+from antiphon.bench.paper import Paper
 from antiphon.bench.probes import facts, pair_items, recall_items
 from antiphon.bench.ranking import measure_ranking, tables
 from antiphon.bench.report import Case, Report
+from antiphon.bench.staging import Condition, Item
 from antiphon.bench.statistics import share
 from antiphon.bench.subject import ALL, Subject
 from antiphon.errors import ScriptError, SettingError
 from antiphon.files import digest
 from antiphon.progress import say
-from antiphon.synth.answers import Answer, play_back, voice_answers
-from antiphon.synth.script import Question, Script, Split
-from antiphon.workers import cores
+from antiphon.synth.answers import Answer, play_back
+from antiphon.synth.script import Script
 
-PARTS = "ranking", "exam", "language", "recall"
+PARTS = "ranking", "exam", "language", "recall", "decline"
 NOISE_LEVELS = (-60.0, -50.0, -40.0, -30.0)  # dB relative to full scale
-RECALL_WAITS = 3.0, 20.0  # seconds of silence between the model's acknowledgement and the question
-
-
-@dataclass(frozen=True)
-class Paper:
-    """What is asked, and how."""
-
-    script: Script
-    split: Split = "test"
-    engines: Sequence[str] = ("kokoro", "piper")
-    items: int = 300  # for each engine
-    digits: Path | None = None
-    conditions: Sequence[Condition] = ("clean",)
-    new: Script | None = None  # concepts that the model was not taught
-    probes: Script | None = None  # minimal pairs and facts, if not the script's own
-    probe_items: int = 120
-    agent_voices: Sequence[str] = ()
-
-    def sets(self, script: Script, seed: int) -> dict[str, list[Item]]:
-        sets = {
-            engine: synthetic_items(script, self.split, engine, self.items, seed, True, cores())
-            for engine in self.engines
-        }
-        if self.digits and script is self.script:
-            sets["digits"] = digit_items(script, self.digits)
-        return sets
-
-    def takes(self, questions: Iterable[Question]) -> dict[str, Answer]:
-        return voice_answers(Script(tuple(questions)), cores(), self.agent_voices)
+RECALL_WAITS = 3.0, 20.0  # seconds from the model's acknowledgement to the question
+CUT_SHORT = 0.25  # seconds less than the reference answer lasts
 
 
 def measure_answers(
@@ -72,7 +38,7 @@ def measure_answers(
     probes = paper.probes or paper.script
     if not paper.script.known and not facts(probes):
         raise ScriptError("the script has no lone questions, and no facts to recall")
-    asks = bool(paper.script.known) and bool(set(parts) - {"recall"})
+    asks = bool(paper.script.known) and bool(set(parts) - {"recall", "decline"})
     sets = paper.sets(paper.script, report.seed) if asks else {}
     asked = {name: [(i.name, i.voice, i.question.answer) for i in s] for name, s in sets.items()}
     others = [
@@ -87,6 +53,8 @@ def measure_answers(
         _rank(subject, paper, sets, report)
     if "recall" in parts:
         _recall(subject, paper, report)
+    if "decline" in parts:
+        _decline(subject, paper, report)
     if sets and {"exam", "language"} & set(parts):
         _examine(subject, paper, sets, report, detect="language" in parts)
 
@@ -128,7 +96,10 @@ def _recall(subject: Subject, paper: Paper, report: Report) -> None:
     count = -(-paper.probe_items // len(RECALL_WAITS))
     for wait in RECALL_WAITS:
         name = f"recall after {wait:g} s"
-        items = recall_items(script, paper.split, paper.engines[0], count, report.seed, wait)
+        crowded = wait == max(RECALL_WAITS) and paper.script.known
+        others = next(iter(paper.sets(paper.script, report.seed).values())) if crowded else []
+        engine = paper.engines[0]
+        items = recall_items(script, paper.split, engine, count, report.seed, wait, others)
         takes = paper.takes([*questions, *(i.earlier.question for i in items if i.earlier)])
         codes = {text: take.codes for text, take in takes.items()}
         measure_ranking(subject, name, items, questions, codes, report)
@@ -138,13 +109,28 @@ def _recall(subject: Subject, paper: Paper, report: Report) -> None:
         report.details.setdefault("recall", []).extend({"set": name} | asdict(o) for o in outcomes)
 
 
+def _decline(subject: Subject, paper: Paper, report: Report) -> None:
+    absent = "the script holds out nothing to decline"
+    table = report.table("decline", "Speech outside the script", "share", absent)
+    judge, sets = Judge(paper.script, paper.agent_voices), paper.outside_sets(report.seed)
+    if not sets:
+        table.cell("any", "declined or quiet")
+    for name, items in sets.items():
+        outcomes, _ = sit_exam(subject.live, items, judge, seed=report.seed)
+        for index, outcome in enumerate(outcomes):
+            table.cell(name, "declined or quiet").add(f"{index} {outcome.question}", outcome.right)
+            table.cell(name, "quiet").add(f"{index} {outcome.question}", outcome.gap is None)
+        report.details.setdefault("decline", []).extend({"set": name} | asdict(o) for o in outcomes)
+
+
 def _examine(
     subject: Subject, paper: Paper, sets: dict[str, list[Item]], report: Report, detect: bool
 ) -> None:
     model, seed = subject.live, report.seed
     judge = Judge(paper.script, paper.agent_voices, detects=detect)
     asked = {i.question.answer: i.question for items in sets.values() for i in items}
-    references = [play_back(model.mimi, take) for take in paper.takes(asked.values()).values()]
+    takes = paper.takes(asked.values())
+    references = [play_back(model.mimi, takes[answer]) for answer in asked]
     transcripts = judge.hear(references, [question.language for question in asked.values()])
     heard_as = dict(zip(asked, transcripts, strict=True))
     detected_as = dict(zip(asked, judge.detect(references), strict=True))
@@ -157,6 +143,7 @@ def _examine(
             ceiling = [judge.accepts(heard_as[i.question.answer], i.question) for i in items]
             scores[label] = _summary(outcomes) | {"judge_on_references": share(ceiling)["share"]}
             _tabulate(report, label, outcomes, ceiling)
+            _tabulate_turns(report, label, condition, outcomes, takes)
             if detect:
                 _tabulate_languages(report, label, items, outcomes, detected_as)
             for index, sound in sounds.items():
@@ -181,6 +168,7 @@ def _examine(
 
 def _summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     gaps = [outcome.gap for outcome in outcomes if outcome.gap is not None]
+    stops = [outcome.stop for outcome in outcomes if outcome.stop is not None]
     topics = dict.fromkeys(outcome.topic for outcome in outcomes)
     return {
         "right": share([outcome.right for outcome in outcomes]),
@@ -188,6 +176,7 @@ def _summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "silent": len(outcomes) - len(gaps),
         "declined": sum(outcome.declined for outcome in outcomes),
         "median_gap": median(gaps) if gaps else None,
+        "median_stop": median(stops) if stops else None,
         "topics": {t: share([o.right for o in outcomes if o.topic == t]) for t in topics},
         "items": [asdict(outcome) for outcome in outcomes],
     }
@@ -212,6 +201,25 @@ def _tabulate(
         topics.cell(outcome.topic, name).add(key, outcome.right)
         voices.cell(outcome.voice, name).add(key, outcome.right)
     report.details.setdefault("exam", []).extend({"set": name} | asdict(o) for o in outcomes)
+
+
+def _tabulate_turns(
+    report: Report,
+    name: str,
+    condition: Condition,
+    outcomes: Sequence[Outcome],
+    takes: dict[str, Answer],
+) -> None:
+    for index, outcome in enumerate(outcomes):
+        key = f"{index} {outcome.question}"
+        table = partial(report.table, "exam turns", "Pauses and overlaps", "share")
+        if outcome.in_pause is not None:
+            table().cell(name, "speaks in the pause").add(key, outcome.in_pause)
+        if outcome.stop is not None:
+            table().cell(name, "mean time to stop", "seconds").add(key, outcome.stop)
+        if condition == "murmur":
+            whole = outcome.length > takes[outcome.answer].length / RATE - CUT_SHORT
+            table().cell(name, "gives the whole answer").add(key, outcome.right and whole)
 
 
 def _tabulate_languages(

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from antiphon.bench.answers import Paper, measure_answers
+from antiphon.bench.answers import measure_answers
 from antiphon.bench.books import measure_books
 from antiphon.bench.listening import measure_listening
 from antiphon.bench.pair_sets import read_pairs
 from antiphon.bench.pairs import choose, measure_pairs
+from antiphon.bench.paper import Paper
 from antiphon.bench.report import Report
 from antiphon.bench.samples import SECONDS, draw_sample
 from antiphon.bench.speech import SpeechOptions, measure_speech

@@ -1,48 +1,30 @@
 """The free-running exam: ask aloud through the engine that users get, and judge what is said."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
-from antiphon.audio import (
-    RATE,
-    Samples,
-    levels,
-    pad_to_frames,
-    read_mono,
-    resample,
-    sounding_span,
-)
+from antiphon.audio import AUDIO_SUFFIXES, RATE, Samples, levels, read_mono
 from antiphon.bench.judge import WINDOW, Judge, speech_span
+from antiphon.bench.staging import Condition, Item, Staged, spoken, staged
 from antiphon.engine.model import Call, Model
 from antiphon.engine.reply import SPEECH_LEVEL, converse
 from antiphon.errors import ScriptError
 from antiphon.progress import track
-from antiphon.synth.acoustics import TELEPHONE_RATE, at_level, gain, room_noise
+from antiphon.synth.acoustics import at_level, room_noise
 from antiphon.synth.cast import USER_VOICES, ask
-from antiphon.synth.clips import Clip, synthesise_all
+from antiphon.synth.clips import synthesise_all
+from antiphon.synth.rewording import Reworder
 from antiphon.synth.script import Question, Script, Split
 from antiphon.text.words import words_of
 
-Condition = Literal["clean", "quiet", "noise", "telephone", "fifth"]
-SPEECH_RMS = -23.0  # dB, of synthetic questions
 ITEMS_PER_OPENING = 10  # fifth questions that share the same first four
 JUDGE_EVERY = 64  # items, so that memory stays flat
-
-
-@dataclass(frozen=True)
-class Item:
-    question: Question
-    name: str  # the wording, or the recording's file name
-    voice: str
-    load: Callable[[], Samples]
-    earlier: "Item | None" = None  # said first, in the same call
-    wait: float = 0.0  # seconds from the end of the reply to `earlier`
+STOPPED = 0.3  # seconds of silence
 
 
 @dataclass(frozen=True)
@@ -58,6 +40,9 @@ class Outcome:
     right: bool = False
     declined: bool = False
     language: str | None = None  # of the reply, if the judge detects it
+    length: float = 0.0  # of the reply, in seconds
+    in_pause: bool | None = None  # whether it spoke during the question's pause
+    stop: float | None = None  # seconds from the start of an interruption until it fell silent
 
 
 def synthetic_items(
@@ -81,10 +66,6 @@ def synthetic_items(
     return [Item(a.question, a.clip.text, a.clip.voice, partial(spoken, a.clip)) for a in askings]
 
 
-def spoken(clip: Clip) -> Samples:
-    return at_level(clip.samples(), SPEECH_RMS)
-
-
 def digit_items(script: Script, folder: Path) -> list[Item]:
     """Recordings of one digit each, named as in the Free Spoken Digit Dataset: 7_george_0.wav."""
     by_wording = {words_of(question.example): question for question in script.known}
@@ -99,20 +80,13 @@ def digit_items(script: Script, folder: Path) -> list[Item]:
     return items
 
 
-def _staged(item: Item, condition: Condition, seed: int) -> tuple[Samples, int]:
-    """The user's channel, and the sample at which the question's last word ends."""
-    chance = np.random.default_rng(seed)
-    samples, lead = item.load(), int(chance.uniform(0.3, 1.0) * RATE)
-    end = lead + sounding_span(samples)[1]
-    heard = np.pad(samples, (lead, 0))
-    if condition == "quiet":
-        heard = np.asarray(heard * gain(-20), np.float32)
-    elif condition == "telephone":
-        heard = resample(resample(heard, RATE, TELEPHONE_RATE), TELEPHONE_RATE)
-    elif condition == "noise":
-        heard = np.pad(heard, (0, 3 * RATE))
-        heard += room_noise(len(heard), chance) * samples.std() * gain(-10)
-    return pad_to_frames(heard), end
+def recorded_items(question: Question, folder: Path, count: int) -> list[Item]:
+    """Recordings that all ask this, such as speech that should be declined."""
+    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in AUDIO_SUFFIXES)
+    if not paths:
+        raise ScriptError(f"{folder}: holds no recordings")
+    chosen = random.Random(0).sample(paths, min(count, len(paths)))
+    return [Item(question, path.name, "recorded", partial(read_mono, path)) for path in chosen]
 
 
 def sit_exam(
@@ -124,6 +98,8 @@ def sit_exam(
     outcomes: list[Outcome] = []
     mistakes: dict[int, Samples] = {}
     unjudged: list[Samples] = []
+    replies: list[Samples] = []
+    is_whole = Reworder(judge.script, bool).is_whole if condition == "pause" else None
     for index, item in enumerate(track(items, "Asking", len(items))):
         if condition != "fifth":
             row = engine.open(seed + index, model.config.sampling)
@@ -133,20 +109,19 @@ def sit_exam(
                     engine.close(opening)
                 opening = engine.open(seed + index, model.config.sampling)
                 for earlier in random.Random(seed + index).choices(items, k=4):
-                    list(converse(Call(engine, opening), [_staged(earlier, "clean", index)[0]]))
+                    _ask(Call(engine, opening), staged(earlier, "clean", index, earlier).heard)
             row = engine.fork(opening, seed + index)
         if item.earlier:
-            _tell(Call(engine, row), _staged(item.earlier, condition, seed + index)[0], item.wait)
-        heard, end = _staged(item, condition, seed + index)
-        unjudged.append(np.concatenate(list(converse(Call(engine, row), [heard]))))
+            _tell(Call(engine, row), item, condition, seed + index)
+        asked = staged(item, condition, seed + index, items[index - 1], is_whole)
+        unjudged.append(_ask(Call(engine, row), asked.heard))
         engine.close(row)
 
-        span, question = speech_span(unjudged[-1][:, 0]), item.question
-        labels = question.topic, question.id, item.name, item.voice, question.answer
-        outcomes.append(Outcome(*labels, not question.declined, span and (span[0] - end) / RATE))
+        outcome, begins = _outcome(item, condition, asked, unjudged[-1][:, 0])
+        outcomes.append(outcome)
+        replies.append(unjudged[-1][begins:, 0])
         if len(unjudged) == JUDGE_EVERY or index == len(items) - 1:
             places = range(index + 1 - len(unjudged), index + 1)
-            replies = [both[:, 0] for both in unjudged]
             transcripts = judge.hear(replies, [items[at].question.language for at in places])
             for at, text, language, both in zip(
                 places, transcripts, judge.detect(replies), unjudged, strict=True
@@ -163,14 +138,50 @@ def sit_exam(
                 if not right and len(mistakes) < 12:
                     mistakes[at] = both
             unjudged.clear()
+            replies.clear()
     return outcomes, mistakes
 
 
-def _tell(call: Call, heard: Samples, wait: float) -> None:
-    """Say something, let the model reply, and keep quiet until `wait` seconds after it ends."""
-    agent = np.concatenate(list(converse(call, [heard])))[:, 0]
-    end = max((speech_span(agent) or (0, 0))[1], len(heard))
-    if (left := end + round(wait * RATE) - len(agent)) > 0:
+def _outcome(
+    item: Item, condition: Condition, asked: Staged, agent: Samples
+) -> tuple[Outcome, int]:
+    """All but the judge's part, and the sample from which the reply counts."""
+    question, event, begins = item.question, asked.event, 0
+    in_pause = stop = None
+    if event and condition == "pause":
+        in_pause = bool(speech_span(agent[event]))
+    elif event and condition == "interrupting":
+        begins = event.start + _speaks_on(agent[event.start :])
+        stop = (begins - event.start) / RATE if speech_span(agent[: event.start]) else None
+    span = speech_span(agent[begins:])
+    gap = span and (begins + span[0] - asked.end) / RATE
+    labels = question.topic, question.id, item.name, item.voice, question.answer
+    length = (span[1] - span[0]) / RATE if span else 0.0
+    return Outcome(
+        *labels, not question.declined, gap, length=length, in_pause=in_pause, stop=stop
+    ), begins
+
+
+def _speaks_on(agent: Samples) -> int:
+    """Samples until it first falls silent for longer than between two words."""
+    loud = np.flatnonzero(np.r_[True, levels(agent, WINDOW) > SPEECH_LEVEL])
+    breaks = np.flatnonzero(np.diff(loud, append=np.inf) * WINDOW > STOPPED * RATE)
+    return int(loud[breaks[0]]) * WINDOW
+
+
+def _ask(call: Call, heard: Samples) -> Samples:
+    return np.concatenate(list(converse(call, [heard])))
+
+
+def _tell(call: Call, item: Item, condition: Condition, seed: int) -> None:
+    """What comes before the item, until `wait` seconds after the reply to the first of it."""
+    assert item.earlier
+    heard = staged(item.earlier, condition, seed, item.earlier).heard
+    agent = _ask(call, heard)[:, 0]
+    left = max((speech_span(agent) or (0, 0))[1], len(heard)) + round(item.wait * RATE) - len(agent)
+    for other in item.between:
+        left -= len(_ask(call, staged(other, condition, seed, other).heard))
+    if left > 0:
         list(converse(call, [np.zeros(left, np.float32)], run_on=False))
 
 

@@ -18,27 +18,28 @@ from antiphon.text.words import words_of
 from antiphon.workers import cores
 
 WINDOW = RATE // 100
-PROMPT_WORDS = 110  # Whisper takes 223 tokens of preceding text
+PROMPT_WORDS = 160  # Whisper takes 223 tokens of preceding text
 SAME_SOUND = 0.0025  # of a reply's energy, by which another may differ: -26 dB
 TAKE_SPEED = 1.1  # no model is taught at this speed, so the reference answers test the matching
 
 
 class Judge:
-    """Whisper, prompted with every answer's key words in alphabetical order.
+    """Whisper, prompted with every English answer's key words in alphabetical order.
 
     It is weak beyond English, so a reply is first matched against the other languages' answers,
     spoken in the agent's `voices`.
     """
 
     def __init__(self, script: Script, voices: Sequence[str] = (), detects: bool = False) -> None:
-        self.recogniser, self._voices = Recogniser(brief=True), voices
+        self.script, self.recogniser, self._voices = script, Recogniser(brief=True), voices
         self._matchable = {q.answer: q for q in script.exchanges if q.language != "en"}
         self._sounds: dict[int, deque[Samples]] = defaultdict(lambda: deque(maxlen=16))  # by length
         self.detects = detects  # each reply's language, which takes as long again
         self.keywords = sorted({word for q in script.known for word in q.keywords})
         self.refusals = {words_of(q.answer) for q in script.questions if q.declined}
         # A partial list would favour the answers on it.
-        self.prompt = " ".join(self.keywords) + "." if len(self.keywords) <= PROMPT_WORDS else ""
+        english = sorted({word for q in script.known if q.language == "en" for word in q.keywords})
+        self.prompt = " ".join(english) + "." if 0 < len(english) <= PROMPT_WORDS else ""
 
     @cached_property
     def _closed_set(self) -> ClosedSet:
@@ -70,7 +71,7 @@ class Judge:
             own = [index for index in clips if languages[index] == language and index not in found]
             self.recogniser.language = language
             distinct = [self._first_of_its_sound(clips[index]) for index in own]
-            texts = self.recogniser.transcribe(distinct, self._prompt(language))
+            texts = self.recogniser.transcribe(distinct, self.prompt * (language == "en"))
             found |= zip(own, texts, strict=True)
         return [found.get(index, "") for index in range(len(replies))]
 
@@ -81,10 +82,6 @@ class Judge:
                 return earlier
         self._sounds[len(clip)].append(clip)
         return clip
-
-    def _prompt(self, language: str) -> str:
-        """Other writings take too many of Whisper's tokens for a whole list to fit."""
-        return self.prompt if language == "en" and self.prompt.isascii() else ""
 
     def detect(self, replies: Sequence[Samples]) -> list[str | None]:
         clips = _sounding(replies) if self.detects else {}

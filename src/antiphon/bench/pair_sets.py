@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from antiphon.audio import AUDIO_SUFFIXES, Samples, read_mono
-from antiphon.bench.exam import spoken
+from antiphon.bench.staging import spoken
 from antiphon.errors import CorpusError
 from antiphon.synth.cast import agent_voice
 from antiphon.synth.clips import Clip

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import cycle, islice, zip_longest
 from typing import TypeVar
 
-from antiphon.bench.exam import Item, spoken
+from antiphon.bench.staging import Item, spoken
 from antiphon.errors import ScriptError
 from antiphon.files import seed_of
 from antiphon.synth.cast import user_voices
@@ -62,11 +62,22 @@ def facts(script: Script) -> list[tuple[Question, Question]]:
 
 
 def recall_items(
-    script: Script, split: Split, engine: str, count: int, seed: int, wait: float
+    script: Script,
+    split: Split,
+    engine: str,
+    count: int,
+    seed: int,
+    wait: float,
+    others: Sequence[Item] = (),
 ) -> list[Item]:
+    """Two of the `others`, if there are any, are asked during each wait."""
     topics = defaultdict(list)
     for fact in facts(script):
         topics[fact[1].topic].append(fact)
     chosen = _in_turn(list(topics.values()), count, seed)
     voiced = [_voiced(fact, split, engine, seed, index) for index, fact in enumerate(chosen)]
-    return [replace(asked, earlier=told, wait=wait) for told, asked in voiced]
+    pairs = [tuple(islice(cycle(others), 2 * n, 2 * n + 2)) for n in range(len(voiced))]
+    return [
+        replace(asked, earlier=told, wait=wait, between=between)
+        for (told, asked), between in zip(voiced, pairs, strict=True)
+    ]

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from antiphon.audio import FRAME, FRAME_RATE, RATE, frames_in, sounding_span
-from antiphon.bench.exam import Item
 from antiphon.bench.report import Report, Table
+from antiphon.bench.staging import Item
 from antiphon.bench.statistics import credit
 from antiphon.bench.subject import ALL, CB0, Losses, Subject, spliced
 from antiphon.codec.constants import CODEBOOKS, SILENCE, Codes

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Measure a model.", no_args_is_help=True)
 
 Split = StrEnum("Split", "train dev test")
-Condition = StrEnum("Condition", "clean quiet noise telephone fifth")
-AnswerPart = StrEnum("AnswerPart", "ranking exam language recall")
+Condition = StrEnum("Condition", "clean quiet noise telephone fifth pause interrupting murmur")
+AnswerPart = StrEnum("AnswerPart", "ranking exam language recall decline")
 Hypothesis = StrEnum("Hypothesis", "history forced paths text none")
 
 
@@ -80,7 +80,7 @@ class _Outputs:
 def _paper(
     script: str, engines: list[str] | None, new: str | None, probes: str | None, **rest: Any
 ) -> Any:
-    from antiphon.bench.answers import Paper
+    from antiphon.bench.paper import Paper
     from antiphon.synth.readers import read_script
 
     return Paper(
@@ -160,7 +160,10 @@ def answers(
     ] = None,
     split: SplitOption = Split.test,
     engine: Engines = None,
-    items: Annotated[int, _count("For each engine.")] = 300,
+    items: Annotated[int, _count("For each engine and language.")] = 300,
+    language: Annotated[list[str] | None, typer.Option(help="Ask only in these.")] = None,
+    topic: Annotated[list[str] | None, typer.Option(help="Ask only about these.")] = None,
+    outside: Annotated[Path | None, typer.Option(help="A folder of speech to decline.")] = None,
     digits: Annotated[Path | None, typer.Option(help="A folder of spoken digits.")] = None,
     condition: Annotated[
         list[Condition] | None, typer.Option(help="Of the exam. Repeat for several. [clean]")
@@ -193,6 +196,9 @@ def answers(
         digits=digits,
         conditions=[chosen.value for chosen in condition or [Condition.clean]],
         probe_items=probe_items,
+        languages=language or (),
+        topics=topic or (),
+        outside=outside,
         agent_voices=agent_voice or (),
     )
     report = subject.report(seed)

@@ -1,7 +1,7 @@
 """The agent's answers: one take of each, chosen by how well it survives Mimi."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,18 +24,36 @@ LEAD_FRAMES = 6  # of silence before a take when it is encoded or heard back
 
 @dataclass(frozen=True)
 class Answer:
-    clip: Clip
+    clip: Clip | None  # none for one that is joined from pieces
     codes: Codes  # from the first word's frame to one frame after the last word's
     length: int  # of the speech, in samples
 
 
 def voice_answers(script: Script, workers: int, voices: Sequence[str] = ()) -> dict[str, Answer]:
-    """By answer text: the first take that Whisper hears word for word, or else the nearest.
+    """By the text of each answer, and of each piece of one."""
+    pieces = [
+        replace(question, answer=piece, keywords=(piece,))
+        for question in script.exchanges
+        for piece in question.pieces
+    ]
+    whole = [question for question in script.exchanges if not question.pieces]
+    answers = _best_takes([*pieces, *whole], workers, voices)
+    for question in script.exchanges:
+        if question.answer not in answers:
+            *earlier, last = (answers[piece] for piece in question.pieces)
+            codes = np.concatenate([answer.codes for answer in (*earlier, last)])
+            length = (len(codes) - len(last.codes)) * FRAME + last.length
+            answers[question.answer] = Answer(None, codes, length)
+    return answers
+
+
+def _best_takes(asked: list[Question], workers: int, voices: Sequence[str]) -> dict[str, Answer]:
+    """The first take that Whisper hears word for word, or else the nearest.
 
     A recording has one take. So has any language but English: Whisper's spelling is too loose.
     """
     exact, fast = Mimi.load(exact=True), Mimi.load()
-    unsettled = {question.answer: question for question in script.exchanges}
+    unsettled = {question.answer: question for question in asked}
     best: dict[str, tuple[tuple[bool, int], Answer]] = {}
     for speed in SPEEDS:
         questions = list(unsettled.values())

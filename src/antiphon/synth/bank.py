@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import Field
 
@@ -13,17 +14,22 @@ from antiphon.files import seed_of
 from antiphon.progress import track
 from antiphon.schema import Schema
 from antiphon.synth.answers import Answer
-from antiphon.synth.cast import ask, user_voices
+from antiphon.synth.cast import BACKCHANNELS, HUMS, ask, user_voices
 from antiphon.synth.clips import synthesise_all
+from antiphon.synth.pool import Pool
+from antiphon.synth.rewording import Reworder
 from antiphon.synth.scenes import Line, SceneSet
-from antiphon.synth.script import Script, Split
+from antiphon.synth.script import Phrasing, Question, Script, Split
 from antiphon.workers import parallel_map
+
+LINES_PER_EMPTY_ROOM = 100  # a smaller set goes without one
+MURMUR_WEIGHT = 2
 
 
 class Voicing(Schema):
     """How much speech one engine supplies."""
 
-    clips: int = Field(ge=1)  # for each question of weight 1
+    clips: float = Field(gt=0)  # for each question of weight 1
     takes: int = Field(1, ge=1)  # rooms that each clip is played in: cheaper than a new clip
 
 
@@ -31,32 +37,68 @@ class Voicing(Schema):
 class Bank:
     script: Script
     answers: dict[str, Answer]
-    scenes: list[Conversation]
+    pool: Pool
+
+    @cached_property
+    def reworder(self) -> Reworder:
+        return Reworder(self.script, self.pool.has)
 
 
 def question_sets(
     script: Script, split: Split, voicing: dict[str, Voicing], seed: int
 ) -> list[SceneSet]:
-    """One set for each round through the questions, so that asking for more keeps the old ones."""
+    """One set for each round through a file's questions, so that adding more keeps the old ones."""
     sets = []
     for engine, amount in voicing.items():
-        rounds: dict[int, list[Line]] = defaultdict(list)
+        rounds: dict[tuple[str, int], list[Line]] = defaultdict(list)
         for question in script.exchanges:
             if not user_voices(split, engine, question.language) or not question.has(split):
                 continue
-            for index in range(math.ceil(amount.clips * question.weight - 0.5)):
+            wanted = amount.clips * question.weight
+            lucky = seed_of(seed, question.id, engine) % 10**6 < wanted * 10**6
+            for index in range(math.ceil(wanted - 0.5) if wanted >= 1 else lucky):
                 asking = ask(question, split, engine, seed, index)
-                rounds[int((index + 0.5) / question.weight)].append((asking.clip, asking.turn))
+                number = int((index + 0.5) / question.weight) if wanted >= 1 else 0
+                rounds[question.file, number].append((asking.clip, asking.turn))
         sets += [
-            SceneSet(tuple(lines), 1, seed_of(seed, split, engine, number, take))
-            for number, lines in sorted(rounds.items())
+            SceneSet(
+                tuple(lines),
+                int(len(lines) > LINES_PER_EMPTY_ROOM),
+                seed_of(seed, split, engine, number, take),
+            )
+            for (_, number), lines in sorted(rounds.items())
             for take in range(amount.takes)
         ]
     return sets
 
 
+def murmur_sets(
+    script: Script, voicing: dict[str, Voicing], takes: int, seed: int
+) -> list[SceneSet]:
+    """What a listener says to mean "go on"."""
+    murmurs = [
+        Question(f"murmur/{language}", "", language, _murmurs(language), "", weight=MURMUR_WEIGHT)
+        for language in script.languages
+    ]
+    once = {engine: Voicing(clips=amount.clips) for engine, amount in voicing.items()}
+    lines = [
+        (clip, Turn("backchannel", 0, 0, clip.text))
+        for scenes in question_sets(Script(tuple(murmurs)), "train", once, seed)
+        for clip, _ in scenes.lines
+    ]
+    return [SceneSet(tuple(lines), 0, seed_of(seed, "murmur", take)) for take in range(takes)]
+
+
+def _murmurs(language: str) -> tuple[Phrasing, ...]:
+    return tuple(Phrasing("", text) for text in (*HUMS, *BACKCHANNELS.get(language, ())))
+
+
+def empty_rooms(seed: int) -> SceneSet:
+    return SceneSet((), 3, seed_of(seed, "empty"))
+
+
 def echo_sets(answers: dict[str, Answer], takes: int, seed: int) -> list[SceneSet]:
-    lines = tuple((answer.clip, Turn("echo", 0, 0, text)) for text, answer in answers.items())
+    lines = tuple((a.clip, Turn("echo", 0, 0, text)) for text, a in answers.items() if a.clip)
     return [SceneSet(lines, 1, seed_of(seed, "echo", take)) for take in range(takes)]
 
 

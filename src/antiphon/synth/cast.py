@@ -18,6 +18,8 @@ BACKCHANNELS = {
     "hi": ("हाँ।", "जी।", "अच्छा।", "ठीक है।", "जी हाँ।"),
     "te": ("అవును.", "సరే.", "అలాగా.", "ఓహో.", "ఊ."),
 }
+# Voices read the usual spelling letter by letter, so some are spelled as they sound.
+HUMS = "Mm-hm.", "Mm-hmm.", "Um-hum.", "Um-hmm.", "Hmm."
 
 # For each split and engine. No training voice is blended from a development or test voice.
 USER_VOICES: dict[Split, dict[str, str]] = {
@@ -38,6 +40,7 @@ USER_VOICES: dict[Split, dict[str, str]] = {
     "test": {
         "kokoro": "af_nicole af_sky am_liam am_puck bf_emma bm_george",
         "piper": "en_GB-cori-high",
+        "festival": "telugu_NSK_diphone",
     },
 }
 HINDI_TEST_VOICES = ["hf_beta", "hm_psi"]  # Kokoro's; they test every language but English
@@ -46,6 +49,8 @@ HINDI_TEST_VOICES = ["hf_beta", "hm_psi"]  # Kokoro's; they test every language 
 def user_voices(split: Split, engine: str, language: str) -> list[str]:
     """The names within one engine. All but Flite's take any language's phonemes."""
     names = USER_VOICES[split].get(engine, "").split()
+    if engine == "festival":
+        return names if language == "te" else []
     if language == "en":
         return names
     if (split, engine) == ("test", "kokoro"):

@@ -20,6 +20,7 @@ REFUSALS = {
 }
 MIN_TO_HOLD_OUT = 4  # phrasings
 DECLINED_SHARE = 0.3  # of the known questions' weight
+MAX_IMITATED = 200  # questions that near misses are made from
 SAMPLES = 12  # wordings of each template that are compared or changed
 _ASKING = set(words_of("what whats where wheres when who why how which tell know please about"))
 _STRANGE = (
@@ -36,7 +37,7 @@ class Completion(Schema):
 
 def complete(script: Script, settings: Completion) -> Script:
     """Nothing made here depends on an answer's words, so editing one keeps the user's clips."""
-    starter = read_script("starter")
+    starter = read_script("starter").only(lambda question: question.language == "en")
     if settings.decline and not (is_speakable(settings.decline) and len(settings.decline) <= 400):
         raise SettingError("the words to decline with must be speakable, and at most 400 letters")
     known = [_completed(q, starter.questions[0].openers, settings.hold_out) for q in script.known]
@@ -44,7 +45,8 @@ def complete(script: Script, settings: Completion) -> Script:
     for language in dict.fromkeys(question.language for question in known):
         own = [question for question in known if question.language == language]
         if not any(question.language == language for question in declined):
-            declined += _outside(own, starter, REFUSALS.get(language, REFUSALS["en"]))
+            some = own[:: -(-len(own) // MAX_IMITATED)]
+            declined += _outside(own, some, starter, REFUSALS.get(language, REFUSALS["en"]))
     declined = [replace(q, answer=settings.decline or q.answer) for q in declined]
     return replace(script, questions=(*known, *declined))
 
@@ -75,8 +77,10 @@ def _topic_words(text: str) -> set[str]:
     return set(content_words(text, ())) - _ASKING
 
 
-def _outside(known: list[Question], starter: Script, refusal: str) -> list[Question]:
-    """Other talk, and the script's own questions about something else."""
+def _outside(
+    known: list[Question], some: list[Question], starter: Script, refusal: str
+) -> list[Question]:
+    """Other talk, and the script's own questions about something else, made from `some`."""
     language, said = known[0].language, [_wordings(q, ("train", "dev", "test")) for q in known]
     vocabularies = [set(words_of(" ".join(texts))) for texts in said]
     everything = set[str]().union(*vocabularies)
@@ -90,7 +94,7 @@ def _outside(known: list[Question], starter: Script, refusal: str) -> list[Quest
     strange = [word for word in _STRANGE.split() if word.casefold() not in everything]
     near = [
         changed
-        for texts in (_wordings(question, ("train",)) for question in known)
+        for texts in (_wordings(question, ("train",)) for question in some)
         for text in texts[:SAMPLES]
         if strange and (changed := _about_something_else(text, texts, strange))
     ]

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from antiphon.text.words import words_of
+
 MAX_NESTING = 16
 
 Sequence = tuple["str | Choice", ...]
@@ -65,6 +67,20 @@ def wordings(pattern: str) -> Iterator[str]:
             yield from map("".join, itertools.product(*parts))
 
     return map(_tidy, walk(parse(pattern)))
+
+
+@lru_cache(maxsize=8192)
+def expression(pattern: str) -> re.Pattern[str]:
+    """It matches the end of a text that is some wording's `words_of`, joined without spaces."""
+
+    def walk(choice: Choice) -> str:
+        options = (
+            "".join("".join(words_of(p)) if isinstance(p, str) else walk(p) for p in option)
+            for option in choice
+        )
+        return f"(?:{'|'.join(options)})"
+
+    return re.compile(walk(parse(pattern)) + "$")
 
 
 def _tidy(text: str) -> str:

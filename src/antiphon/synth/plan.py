@@ -70,6 +70,7 @@ class Utterance(Generic[Source]):
     turn: Turn  # labels and words, timed from the utterance's start
     phase: int | None = None  # if already encoded: how far into a frame it must start
     declines: bool = False
+    wait: int = 0  # samples added to the gap before an answer
     offset: int = 0  # where in the source it begins
 
     def split(self, word: int) -> tuple["Utterance[Source]", "Utterance[Source]"]:
@@ -158,7 +159,7 @@ def _change_turn(
     earliest = max(free, last.end - min(last.end - last.start, utterance.length) // 2)
     if utterance.role == "agent":
         gap = timing.decline_gap if utterance.declines else timing.answer_gap
-        return last, place(utterance, last.end + draw(gap, random), earliest)
+        return last, place(utterance, last.end + draw(gap, random) + utterance.wait, earliest)
     following = place(utterance, last.end + draw(timing.question_gap, random), earliest)
     yield_time = draw(timing.yield_time, random)
     soonest = max(free, last.start + round(MIN_BEFORE_INTERRUPTION * RATE))

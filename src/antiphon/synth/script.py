@@ -1,6 +1,7 @@
 """What a script says, whatever file it came from."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -34,6 +35,9 @@ class Question:
     declined: bool = False  # outside the script: the answer is the refusal
     openers: tuple[str, ...] = ()  # patterns that may come first, such as "Hey,"
     recording: Path | None = None  # of the answer, in place of the agent's voice
+    pieces: tuple[str, ...] = ()  # of the answer, if they are voiced apart and joined
+    wait: float = 0.0  # seconds of extra patience, where the user may go on
+    file: str = ""  # the included script that it came from
 
     @property
     def pair(self) -> str:
@@ -113,6 +117,14 @@ class Script:
     @property
     def known(self) -> list[Question]:
         return [question for question in self.questions if not question.declined]
+
+    @property
+    def languages(self) -> list[str]:
+        return list(dict.fromkeys(question.language for question in self.exchanges))
+
+    def only(self, wanted: Callable[[Question], bool]) -> "Script":
+        dialogues = tuple(d for d in self.dialogues if all(map(wanted, d.exchanges)))
+        return Script(tuple(filter(wanted, self.questions)), dialogues)
 
 
 def _capitalised(text: str) -> str:

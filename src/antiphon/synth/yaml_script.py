@@ -20,14 +20,18 @@ from antiphon.text.keywords import content_words
 from antiphon.text.languages import language_code
 
 MAX_COMBINATIONS = 100_000  # for one entry
+SLOT = re.compile(r"\{(\w+)\}")
 Row = dict[str, str]
 
 
-class Exchange(Schema):
+class Wordings(Schema):
     ask: list[str] = Field(min_length=1)
     dev: list[str] = []
     test: list[str] = []
-    answer: str
+
+
+class Exchange(Wordings):
+    answer: str | list[str]  # a list: pieces that are voiced once, for every answer that has them
     keywords: str = ""
 
 
@@ -37,6 +41,7 @@ class Entry(Schema):
     sample: int | None = Field(None, ge=1, le=MAX_COMBINATIONS)  # keep so many combinations
     weight: float = Field(1.0, gt=0, le=10_000)
     openers: bool = True
+    wait: float = Field(0.0, ge=0, le=10)
 
     def combinations(self) -> Iterator[Row]:
         lists = [self.rows, *([{slot: v} for v in values] for slot, values in self.slots.items())]
@@ -76,16 +81,53 @@ class Fact(Entry):
 class ScriptFile(Schema):
     language: str = "en"
     decline: str = "Sorry, I don't know that one."
+    include: list[str] = Field([], max_length=100)  # YAML scripts beside this one
+    phrases: Row = {}  # like slots, but they only save typing, and may hold slots
     openers: list[str] = []
     topics: dict[str, Topic] = {}
     pairs: dict[str, Pair] = {}
     facts: dict[str, Fact] = {}
-    outside: list[str] = []  # other things that people say, all declined
+    outside: list[str] | Wordings = []  # other things that people say, all declined
     outside_weight: float = Field(10.0, gt=0, le=10_000)
 
 
 def read_yaml_script(path: Path) -> Script:
     file = ScriptFile.from_yaml(path, ScriptError)
+    scripts = [_script(path, file)]
+    for name in file.include:
+        taken = any(question.id == "outside" for part in scripts for question in part.questions)
+        scripts.append(_included(path.parent / name, taken))
+    script = Script(
+        tuple(question for part in scripts for question in part.questions),
+        tuple(dialogue for part in scripts for dialogue in part.dialogues),
+    )
+    seen: dict[str, Question] = {}
+    for question in script.exchanges:
+        if (first := seen.setdefault(question.id, question)) is not question:
+            raise ScriptError(
+                f"{path}, '{question.topic}': '{question.example}' is there twice, answered "
+                f"'{first.answer}' and '{question.answer}'; the first `ask` must tell rows apart"
+            )
+    return script
+
+
+def _included(path: Path, renames_outside: bool) -> Script:
+    file = ScriptFile.from_yaml(path, ScriptError)
+    if file.include:
+        raise ScriptError(f"{path}: an included script cannot include others")
+    script = _script(path, file)
+
+    def marked(question: Question) -> Question:
+        name = question.id + f"/{path.stem}" * (renames_outside and question.id == "outside")
+        return replace(question, id=name, file=path.name)
+
+    return Script(
+        tuple(map(marked, script.questions)),
+        tuple(replace(d, exchanges=tuple(map(marked, d.exchanges))) for d in script.dialogues),
+    )
+
+
+def _script(path: Path, file: ScriptFile) -> Script:
     questions: list[Question] = []
     dialogues: list[Dialogue] = []
 
@@ -110,19 +152,11 @@ def read_yaml_script(path: Path) -> Script:
         with reading(f"fact '{name}'"):
             dialogues += [_fact(file, name, fact, row) for row in fact.combinations()]
     if file.outside:
-        outside = Topic(ask=file.outside, answer="", weight=file.outside_weight)
+        said = Wordings(ask=file.outside) if isinstance(file.outside, list) else file.outside
+        outside = Topic(**dict(said), answer="", weight=file.outside_weight)
         with reading("outside"):
             questions.append(_question(file, "outside", outside, outside, {}, declined=True))
-
-    script = Script(tuple(questions), tuple(dialogues))
-    seen: dict[str, Question] = {}
-    for question in script.exchanges:
-        if (first := seen.setdefault(question.id, question)) is not question:
-            raise ScriptError(
-                f"{path}, '{question.topic}': '{question.example}' is there twice, answered "
-                f"'{first.answer}' and '{question.answer}'; the first `ask` must tell rows apart"
-            )
-    return script
+    return Script(tuple(questions), tuple(dialogues))
 
 
 def _sides(file: ScriptFile, name: str, pair: Pair, row: Row) -> list[Question]:
@@ -155,23 +189,36 @@ def _question(
 ) -> Question:
     if reserved := {"pair", "refers_to"} & set(row):
         raise ValueError(f"a slot cannot be named '{reserved.pop()}'")
-    templates: dict[Split, list[str]] = {
+
+    def spelled(template: str) -> str:
+        return SLOT.sub(
+            lambda m: f"({file.phrases[m[1]]})" if m[1] in file.phrases else m[0], template
+        )
+
+    splits: dict[Split, list[str]] = {
         "train": exchange.ask,
         "dev": exchange.dev,
         "test": exchange.test,
     }
+    templates = {split: [*map(spelled, written)] for split, written in splits.items()}
     phrasings = tuple(
         Phrasing(f"{name}/{split}{index}", _fill(template, row), split)
         for split, patterns in templates.items()
         for index, template in enumerate(patterns)
     )
     slots = {s: realise(_fill(value, {})) for s, value in row.items() if s != "answer"}
-    asked = [slots[s] for s in slots if f"{{{s}}}" in exchange.ask[0]]
+    asked = [slots[s] for s in slots if f"{{{s}}}" in templates["train"][0]]
     answer = file.decline
     keywords: tuple[str, ...] = ()
+    pieces: tuple[str, ...] = ()
     if not declined:
-        answer = realise(_fill(row.get("answer", exchange.answer), row))
-        keywords = tuple(realise(_fill(exchange.keywords, row)).split())
+        written = row.get("answer", exchange.answer)
+        if isinstance(written, list):
+            pieces = tuple(filter(is_speakable, (realise(_fill(spelled(p), row)) for p in written)))
+        answer = (
+            " ".join(pieces) if isinstance(written, list) else realise(_fill(spelled(written), row))
+        )
+        keywords = tuple(realise(_fill(spelled(exchange.keywords), row)).split())
         keywords = keywords or content_words(answer, [realise(phrasings[0].pattern)])
     if not is_speakable(answer):
         raise ValueError("an answer has nothing to speak")
@@ -187,6 +234,8 @@ def _question(
         weight=entry.weight,
         declined=declined,
         openers=tuple(file.openers) if entry.openers else (),
+        pieces=pieces,
+        wait=entry.wait,
     )
 
 
@@ -196,7 +245,7 @@ def _fill(template: str, row: Row) -> str:
             raise ValueError(f"the row {row} has no value for {match[0]}")
         return f"({row[match[1]]})"
 
-    pattern = unicodedata.normalize("NFC", re.sub(r"\{(\w+)\}", value, template))
+    pattern = unicodedata.normalize("NFC", SLOT.sub(value, template))
     try:
         parse(pattern)
     except ValueError as error:

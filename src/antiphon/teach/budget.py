@@ -21,7 +21,7 @@ START_UP = 90
 ANSWERING = 1.5  # to voice, encode and check a second of an answer
 VOICING = {"kokoro": 0.8, "piper": 0.1, "flite": 0.03, "espeak": 0.03}  # a second of a question
 ENCODING = 0.13  # likewise, with the silence around it
-FRAME_COSTS = {"ear": 2.3e-4, "dialogue": 6.2e-4}  # to train on a frame
+FRAME_COSTS = {"ear": 3e-4, "dialogue": 7.5e-4}  # to train on a frame
 THREAD_SHARE = 0.7  # of a core, that each further thread adds to training
 
 # What an effort of 1 gets.
@@ -29,7 +29,7 @@ CLIPS = {"kokoro": 2, "piper": 8, "flite": 4, "espeak": 2}  # of each question
 KOKORO_TAKES = 2
 HEARINGS = 400  # of each question, by the ear alone
 SAYINGS = 160  # of each answer
-BATCH_FRAMES = 768
+BATCH_FRAMES = 1152
 EFFORTS = [0.1 * 1.1**n for n in range(40)]
 
 
@@ -88,14 +88,18 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
 
     voices, questions = _voices(script, effort), script.exchanges
     asked = sum(q.weight * asking(q) for q in questions)
-    synthesis = ANSWERING * sum(map(spoken_seconds, {q.answer for q in questions})) + asked * sum(
+    answers = {text for q in questions for text in q.pieces or [q.answer]}
+    synthesis = ANSWERING * sum(map(spoken_seconds, answers)) + asked * sum(
         amount["clips"] * (VOICING[engine] + amount["takes"] * ENCODING)
         for engine, amount in voices.items()
     )
-    exchange = {q.id: asking(q) + spoken_seconds(q.answer) + 1.5 for q in questions}
+    exchange = {
+        q.id: asking(q) + sum(map(spoken_seconds, q.pieces or [q.answer])) + q.wait + 1.5
+        for q in questions
+    }
     longest = [*exchange.values()]
     longest += [sum(exchange[q.id] for q in dialogue.exchanges) for dialogue in script.dialogues]
-    frames = 32 * math.ceil(max(1.3 * max(longest) + 2, 10) * FRAME_RATE / 32)
+    frames = 32 * math.ceil(max(1.3 * max(longest) + 2, 22) * FRAME_RATE / 32)
     rows = max(BATCH_FRAMES // frames, 2)
     needed = {  # seconds of training
         "ear": HEARINGS * sum(q.weight * (asking(q) + 1) for q in questions),
@@ -104,7 +108,6 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
 
     recipe, training = read_recipe(find_recipe("starter")).model_dump(), 0.0
     del recipe["stages"][2:]
-    recipe["data"]["questions"] = recipe["data"].pop("hesitant")
     for stage in recipe["stages"]:
         steps = max(round(effort * needed[stage["name"]] * FRAME_RATE / (rows * frames)), 20)
         stage |= {"steps": steps, "stateful_until": steps, "rows": rows, "frames": frames}
@@ -113,7 +116,7 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
     development = {"piper" if "piper" in voices else "kokoro": {"clips": 1}}
     for source in recipe["data"].values():
         source |= data | {"voices": voices, "dev_voices": development}
-        source["echo_takes"] = min(source["echo_takes"], 1)
+        source |= {"echo_takes": 1, "murmur_takes": 1}
     recipe |= {
         "model": "starter",
         "description": "A full-duplex model that answers the questions of one script, and declines "

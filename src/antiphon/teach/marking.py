@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from antiphon.bench.exam import Item, Outcome, sit_exam, synthetic_items
+from antiphon.bench.exam import Outcome, sit_exam, synthetic_items
 from antiphon.bench.judge import Judge
 from antiphon.bench.report import Case, Report
+from antiphon.bench.staging import Item
 from antiphon.bench.subject import Subject
 from antiphon.synth.answers import play_back, voice_answers
 from antiphon.synth.script import Script
@@ -46,12 +47,13 @@ def _papers(script: Script, count: int, seed: int) -> dict[str, list[Item]]:
 def mark(subject: Subject, script: Script, voices: Sequence[str], count: int, seed: int) -> Report:
     report, judge = subject.report(seed), Judge(script, voices)
     table = report.table("exam", "Asked aloud in new voices", "share")
-    languages = {question.answer: question.language for question in script.exchanges}
+    papers = _papers(script, count, seed)
+    languages = {i.question.answer: i.question.language for items in papers.values() for i in items}
     takes = voice_answers(script, cores(), voices)
     sounds = [play_back(subject.live.mimi, takes[answer]) for answer in languages]
     references = dict(zip(languages, judge.hear(sounds, [*languages.values()]), strict=True))
     advice: list[str] = []
-    for name, items in _papers(script, count, seed).items():
+    for name, items in papers.items():
         outcomes, mistakes = sit_exam(subject.live, items, judge, seed=seed)
         for index, (item, outcome) in enumerate(zip(items, outcomes, strict=True)):
             audible = judge.accepts(references[outcome.answer], item.question)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from antiphon.text.words import words_of
 
-_FUNCTION_WORDS = words_of(
+FUNCTION_WORDS = words_of(
     "a an the is are was were be been am it its that thats this these those i im you youre your "
     "we our they their he she his her my me us them of to in on at for with from by as and or "
     "but so do does did dont have has had can could will would should there theres"
@@ -15,7 +15,7 @@ def content_words(answer: str, questions: Iterable[str]) -> tuple[str, ...]:
     """The default key words: those of the answer that its question lacks."""
     asked = {word for question in questions for word in words_of(question)}
     spoken = list(dict.fromkeys(words_of(answer)))
-    content = [word for word in spoken if word not in _FUNCTION_WORDS]
+    content = [word for word in spoken if word not in FUNCTION_WORDS]
     return tuple([word for word in content if word not in asked] or content or spoken)
 
 

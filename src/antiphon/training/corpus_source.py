@@ -15,7 +15,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from antiphon.audio import FRAME_RATE
-from antiphon.conversation import Conversation
+from antiphon.conversation import Conversation, Turn
 from antiphon.corpus import views
 from antiphon.corpus.shard import count_groups, read_group
 from antiphon.corpus.splits import HoldOut
@@ -109,11 +109,10 @@ class CorpusSource:
                 pieces.append(self._chunk(fetch(entries[rank]), start, frames, random))
         return pieces
 
-    def conversations(self, frames: int) -> Iterator[Conversation]:
+    def turns(self) -> Iterator[Turn]:
         random, fetch = np.random.default_rng(0), self._fetcher(1)
         for entry in self._train:
-            for start in range(0, entry["frames"], frames):
-                yield self._chunk(fetch(entry), start, frames, random)
+            yield from self._chunk(fetch(entry), 0, entry["frames"], random).user.turns
 
 
 def _index(shard: Path, hold_out: HoldOut) -> Index:

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
-from antiphon.conversation import Conversation
+from antiphon.conversation import Conversation, Turn
 from antiphon.files import seed_of
 from antiphon.synth.script import Script
 from antiphon.training.recipe import Recipe, Stage
@@ -36,8 +36,8 @@ class Source(Protocol):
     def validation(self, frames: int, rows: int) -> list[Conversation]:
         """Held-out rows: at most this many in each language."""
 
-    def conversations(self, frames: int) -> Iterable[Conversation]:
-        """A finite stream that has all the questions and words that training will meet."""
+    def turns(self) -> Iterable[Turn]:
+        """The user's: enough to show every question, slot value and word that training meets."""
 
 
 class Mixture:

@@ -5,19 +5,17 @@ from functools import cached_property
 from antiphon.errors import TrainingError
 from antiphon.models.config import DauysConfig
 from antiphon.models.dauys.network import Dauys
-from antiphon.models.dauys.objective import DauysLosses, DauysObjective, Labels
+from antiphon.models.dauys.objective import DauysLosses, DauysObjective
 from antiphon.models.dauys.text_start import tower_weights
+from antiphon.models.dauys.understanding import Labels
 from antiphon.models.folder import ModelFolder
 from antiphon.models.interface import Objective
 from antiphon.models.weights import build_network
 from antiphon.schema import Schema
-from antiphon.text.words import words_of
 from antiphon.training.data import Mixture
 from antiphon.training.family import Family, Weights, settings, stored_heads
 from antiphon.training.probes import probe_ear
 from antiphon.training.recipe import Stage, locate
-
-WHOLE = 10**9  # frames: longer than any conversation
 
 
 class DauysOptions(Schema):
@@ -35,9 +33,7 @@ class DauysFamily(Family):
         place, reads_features = f"stage '{mixture.stage.name}'", network.ear.input == "features"
         if settings(DauysOptions, self.recipe.options, "options").tower_from and self.origin:
             raise TrainingError("`tower_from` would overwrite a trained tower; start from a preset")
-        if losses.ear_only and not (
-            losses.next_frame or losses.units or losses.question or losses.words
-        ):
+        if losses.ear_only and not (losses.next_frame or losses.units or losses.understands):
             raise TrainingError(f"{place}: every loss is 0")
         if losses.intent and reads_features:
             raise TrainingError(f"{place}: the intent loss needs an ear that reads codes")
@@ -54,21 +50,16 @@ class DauysFamily(Family):
 
     @staticmethod
     def _has_units(mixture: Mixture, name: str) -> bool:
-        first = next(iter(mixture.sources[name].conversations(mixture.stage.frames)))
+        first = mixture.sources[name].validation(mixture.stage.frames, 1)[0]
         return first.user.units is not None
 
     @cached_property
     def _labels(self) -> Labels:
         """One set for the whole run, so that a head carries over from stage to stage."""
-        questions, words = set(), set()
-        stages = [s for s in self.recipe.stages if _losses(s).question or _losses(s).words]
-        for name in {name for stage in stages for name in self.recipe.weights(stage)}:
-            for conversation in self.sources[name].conversations(WHOLE):
-                said = [turn for turn in conversation.user.turns if turn.kind != "echo"]
-                questions |= {turn.question for turn in said if turn.question}
-                words |= {word for turn in said for word in words_of(turn.text)}
-        units = max(source.units for source in self.sources.values())
-        return Labels(sorted(questions), sorted(words), units)
+        stages = [stage for stage in self.recipe.stages if _losses(stage).understands]
+        names = {name for stage in stages for name in self.recipe.weights(stage)}
+        turns = (turn for name in names for turn in self.sources[name].turns())
+        return Labels.of(turns, max(source.units for source in self.sources.values()))
 
     def objective(self, mixture: Mixture, before: ModelFolder | None) -> tuple[Objective, set[str]]:
         model = before.network() if before else build_network(self.config.network)

@@ -19,6 +19,7 @@ from antiphon.corpus.splits import HoldOut
 from antiphon.errors import TrainingError, first_line
 from antiphon.models.config import NetworkConfig, Sampling
 from antiphon.schema import Schema
+from antiphon.synth.asker import Variety
 from antiphon.synth.bank import Voicing
 from antiphon.synth.completion import Completion
 from antiphon.synth.plan import Timing
@@ -27,7 +28,7 @@ from antiphon.synth.synthesis import Synthesis
 SHIPPED = Path(__file__).parent.parent / "recipes"
 
 
-class ScriptData(Schema):
+class ScriptData(Variety):
     """Fresh dialogues, spliced from a script's clips."""
 
     script: str
@@ -37,8 +38,7 @@ class ScriptData(Schema):
     voices: dict[str, Voicing] = Field(min_length=1)  # by engine
     dev_voices: dict[str, Voicing] = {"kokoro": Voicing(clips=1), "piper": Voicing(clips=1)}
     echo_takes: int = Field(0, ge=0)  # of each answer, as the user's microphone hears it
-    echo_share: float = Field(0.0, ge=0, le=1)
-    slow_share: float = Field(0.0, ge=0, le=1)  # of questions that are drawn out
+    murmur_takes: int = Field(0, ge=0)  # of each backchannel that the user says
     timing: Timing = Timing()
 
 
@@ -95,6 +95,7 @@ class Stage(Schema):
     losses: dict[str, Any] = {}  # the model family's own options
 
     learning_rate: float = Field(gt=0)
+    optimiser: Literal["adamw", "muon"] = "adamw"
     schedule: Literal["cosine", "one-cycle"] = "cosine"
     warmup: float = Field(0.05, ge=0, lt=1)  # share of the steps
     weight_decay: float = Field(0.1, ge=0)

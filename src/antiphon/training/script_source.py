@@ -1,16 +1,25 @@
 """Endless fresh dialogues, spliced from a script's clips."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from antiphon.conversation import Conversation
+from antiphon.conversation import Conversation, Turn
 from antiphon.errors import TrainingError
 from antiphon.files import digest, seed_of
 from antiphon.synth.answers import voice_answers
-from antiphon.synth.bank import Bank, echo_sets, encode_sets, question_sets
+from antiphon.synth.asker import Variety, labelled
+from antiphon.synth.bank import (
+    Bank,
+    echo_sets,
+    empty_rooms,
+    encode_sets,
+    murmur_sets,
+    question_sets,
+)
 from antiphon.synth.completion import complete
+from antiphon.synth.pool import Pool
 from antiphon.synth.readers import read_script
 from antiphon.synth.script import Script
 from antiphon.synth.splice import Splicer
@@ -19,34 +28,34 @@ from antiphon.training.recipe import ScriptData, locate_script
 
 CARRY_SHARE = 0.7  # of dialogues that go on from the one before, as in a long call
 
+Banks = dict[str, tuple[Bank, Bank]]  # to train and to validate on, by what they are made from
+
 
 class ScriptSource:
     ear_features, units = True, 0
 
-    def __init__(self, data: ScriptData, base: Path, seed: int, workers: int) -> None:
+    def __init__(self, data: ScriptData, base: Path, seed: int, workers: int, banks: Banks) -> None:
+        """`banks` lets sources that differ only in their timing and variety share their clips."""
         script = read_script(locate_script(data.script, base), data.language)
         script = complete(script, data.complete) if data.complete else script
-        held_out = question_sets(script, "dev", data.dev_voices, seed)
-        if not held_out:
-            raise TrainingError(f"{data.script}: nothing to validate on; add `dev` phrasings")
-        answers = voice_answers(script, workers, data.agent_voices)
-        sets = question_sets(script, "train", data.voices, seed)
-        sets += echo_sets(answers, data.echo_takes, seed)
-        bank = Bank(script, answers, encode_sets(sets, workers))
         self.script: Script | None = script
         self.identity = digest(script)
-        self._scenes = bank.scenes
-        self._train = Splicer(bank, data.timing, data.echo_share, data.slow_share)
-        self._dev = Splicer(Bank(script, bank.answers, encode_sets(held_out, workers)), data.timing)
-        self.codec = self._train.codec
-        self.summary = (
-            f"{len(script.questions):,} questions in {len(self._train.questions):,} takes"
-        )
+        voices = data.voices, data.dev_voices, data.agent_voices
+        name = digest(self.identity, voices, data.echo_takes, data.murmur_takes)
+        if name not in banks:
+            banks[name] = _banks(script, data, seed, workers)
+        self._bank, held_out = banks[name]
+        self._train = Splicer(self._bank, data.timing, data)
+        self._dev = Splicer(held_out, data.timing, Variety(fact_share=data.fact_share))
+        self.codec = self._bank.pool.codec
+        takes = sum(map(len, self._bank.pool.takes.values()))
+        self.summary = f"{len(script.questions):,} questions in {takes:,} takes"
 
     def reader(self, frames: int, lanes: int, seed: int) -> Reader:
         def read(lane: int, position: int) -> Row:
             random = np.random.default_rng(seed_of(seed, lane, position))
-            return Row(self._train.dialogue(frames, random), random.random() < CARRY_SHARE)
+            continues = random.random() < CARRY_SHARE
+            return Row(self._train.dialogue(frames, random, fresh=not continues), continues)
 
         return read
 
@@ -54,5 +63,21 @@ class ScriptSource:
         random = np.random.default_rng(0)
         return [self._dev.dialogue(frames, random) for _ in range(rows)]
 
-    def conversations(self, frames: int) -> Iterable[Conversation]:
-        return self._scenes
+    def turns(self) -> Iterator[Turn]:
+        yield from map(labelled, self._bank.script.exchanges)
+        yield from (Turn("speech", 0, 0, word) for word, _ in self._bank.pool.occurrences)
+
+
+def _banks(script: Script, data: ScriptData, seed: int, workers: int) -> tuple[Bank, Bank]:
+    if data.timing.backchannels and not data.murmur_takes:
+        raise TrainingError(f"{data.script}: `backchannels` needs `murmur_takes`")
+    held_out = question_sets(script, "dev", data.dev_voices, seed)
+    if not held_out:
+        raise TrainingError(f"{data.script}: nothing to validate on; add `dev` phrasings")
+    answers = voice_answers(script, workers, data.agent_voices)
+    sets = question_sets(script, "train", data.voices, seed)
+    sets += echo_sets(answers, data.echo_takes, seed) + murmur_sets(
+        script, data.voices, data.murmur_takes, seed
+    )
+    train, dev = (Pool(encode_sets([empty_rooms(seed), *s], workers)) for s in (sets, held_out))
+    return Bank(script, answers, train), Bank(script, answers, dev)

@@ -28,10 +28,11 @@ from antiphon.training.recipe import (
     locate,
     locate_script,
 )
-from antiphon.training.script_source import ScriptSource
+from antiphon.training.script_source import Banks, ScriptSource
 from antiphon.training.world import World
 from antiphon.workers import cores
 
+MAX_PROMPTS = 100  # of a topic, in the model's list of things to ask
 FAMILIES: dict[str, type[Family]] = {"dauys": DauysFamily, "moshi": MoshiFamily}
 
 
@@ -62,6 +63,10 @@ def set_up(recipe: Recipe, base: Path, world: World) -> Setup:
     torch.set_flush_denormal(True)
     keep_freed_memory()
     for stage in recipe.stages:
+        if stage.optimiser == "muon" and recipe.parallel == "fsdp":
+            raise TrainingError(
+                f"stage '{stage.name}': Muon needs whole matrices; use `parallel: ddp`"
+            )
         if stage.batch_rows < world.size * stage.accumulate:
             raise TrainingError(
                 f"stage '{stage.name}': {stage.batch_rows} rows cannot be cut into "
@@ -77,8 +82,9 @@ def set_up(recipe: Recipe, base: Path, world: World) -> Setup:
     prompts: dict[str, list[str]] = defaultdict(list)
     for source in sources.values():
         for question in source.script.known if source.script else ():
-            if question.example not in prompts[question.topic]:
-                prompts[question.topic].append(question.example)
+            listed = prompts[question.topic]
+            if len(listed) < MAX_PROMPTS and question.example not in listed:
+                listed.append(question.example)
     config = ModelConfig(network=network, sampling=recipe.sampling, codec=codec, prompts=prompts)
     family = FAMILIES[network.family](recipe, base, origin, config, sources)
     mixtures = [Mixture(sources, recipe, stage) for stage in recipe.stages]
@@ -109,9 +115,10 @@ def _sources(recipe: Recipe, base: Path, network: NetworkConfig, codec: str) -> 
                     f"{data.corpus}: encoded by the codec {sources[name].codec}, not {codec}; "
                     "make the corpus again"
                 )
+    banks: Banks = {}
     for name, data in recipe.data.items():
         if isinstance(data, ScriptData):
-            sources[name] = ScriptSource(data, base, recipe.seed, cores())
+            sources[name] = ScriptSource(data, base, recipe.seed, cores(), banks)
         elif isinstance(data, SynthData):
             script = read_script(locate_script(data.synth, base))
             folder = cache_folder("corpora") / digest(script, data.settings, codec)

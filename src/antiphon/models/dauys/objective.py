@@ -1,12 +1,8 @@
 """Dauys's training losses, and the listening options that add to them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
-import numpy as np
 import torch
 from pydantic import Field
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from antiphon.codec.constants import CODEBOOKS
@@ -15,12 +11,10 @@ from antiphon.models.dauys.ear import Hearing
 from antiphon.models.dauys.intent import Intent
 from antiphon.models.dauys.network import ACTIVITY_TIMES, Dauys, DauysState
 from antiphon.models.dauys.recall import NO_UNIT, NextFrame, PastUnits, delayed_units
+from antiphon.models.dauys.understanding import HEADS, Labels, Understanding
 from antiphon.models.interface import Heard, Objective, token_losses
 from antiphon.schema import Schema
-from antiphon.text.words import words_of
 
-NO_QUESTION, UNLABELLED = 0, -1
-QUESTION_FRAMES = 8  # after a question ends, in which the ear must name it
 DEPTH_BOOKS = [f"cb{book}" for book in range(1, CODEBOOKS)]
 
 
@@ -35,7 +29,8 @@ class DauysLosses(Schema):
     next_frame: float = Field(0.0, ge=0)  # stage 0
     units: float = Field(0.0, ge=0)  # stage 0
     question: float = Field(0.0, ge=0)  # the ear names the question that has just ended
-    words: float = Field(0.0, ge=0)  # the ear spots the user's words, by CTC
+    slots: float = Field(0.0, ge=0)  # it holds that question's slot values until they are used
+    words: float = Field(0.0, ge=0)  # it names each of the user's words as the word ends
     opening_weight: float = Field(1.0, gt=0)  # of the first frames of each turn
     opening_frames: int = Field(4, ge=1)
     depth_share: float = Field(1.0, gt=0, le=1)  # of speech frames that train the depth decoder
@@ -49,13 +44,9 @@ class DauysLosses(Schema):
     def ear_only(self) -> bool:
         return not (self.cb0 or self.depth or self.activity or self.listening or self.intent)
 
-
-class Labels(NamedTuple):
-    """What the ear's own losses choose between."""
-
-    questions: Sequence[str] = ()
-    words: Sequence[str] = ()
-    units: int = 0
+    @property
+    def understands(self) -> bool:
+        return bool(self.question or self.slots or self.words)
 
 
 class DauysObjective(Objective):
@@ -65,11 +56,9 @@ class DauysObjective(Objective):
         super().__init__()
         self.model, self.options = model, options
         names = ["cb0", "depth", "activity", "listening", "intent"]
-        names += ["next_frame", "units", "question", "words"]
+        names += ["next_frame", "units", *HEADS]
         self.factors = {name: getattr(options, name) for name in names if getattr(options, name)}
-        self.factors |= {
-            f"{name}_accuracy": 0 for name in ("cb0", "question") if name in self.factors
-        }
+        self.factors |= {f"{name}_accuracy": 0 for name in ("cb0", *HEADS) if name in self.factors}
         self.factors |= dict.fromkeys(DEPTH_BOOKS if options.depth else (), 0)
 
         # Resuming needs optimiser state for every trainable weight, so unused ones are frozen.
@@ -86,21 +75,13 @@ class DauysObjective(Objective):
             trains = used[part] if part else not options.ear_only
             parameter.requires_grad_(bool(trains) or name == "ear.role")
 
-        # Class 0 is no question, and CTC's blank.
-        self.questions = {name: index for index, name in enumerate(labels.questions, 1)}
-        self.words = {word: index for index, word in enumerate(labels.words, 1)}
         width = model.config.ear.width
         self.intent = Intent(model) if options.intent else None
         if options.next_frame:
             self.next_frame = NextFrame(width)
         if options.units:
             self.past_units = PastUnits(width, labels.units)
-        if options.question:
-            self.question_head = nn.Sequential(
-                nn.RMSNorm(width), nn.Linear(width, len(self.questions) + 1)
-            )
-        if options.words:
-            self.word_head = nn.Linear(width, len(self.words) + 1)
+        self.understanding = Understanding(width, labels, self.factors)
 
     def weights(self, batch: Batch) -> dict[str, Tensor]:
         options, scored, speaking = self.options, batch.scored.float(), batch.active[..., 0]
@@ -121,12 +102,7 @@ class DauysObjective(Objective):
             weights["intent"] = Intent.weights(batch)
         if options.units:
             weights["units"] = (delayed_units(batch) != NO_UNIT).float()
-        if options.question:
-            labels = self._question_labels(batch)
-            weights["question_accuracy"] = (labels > NO_QUESTION).float()
-            weights["question"] = weights["question_accuracy"] + 0.1 * (labels == NO_QUESTION)
-        if options.words:
-            weights["words"] = scored.new_tensor([len(row) for row in self._word_labels(batch)])
+        weights |= self.understanding.weights(batch)
         return {name: weights[name] for name in self.factors}
 
     def forward(
@@ -202,38 +178,7 @@ class DauysObjective(Objective):
             sums["next_frame"] = self.next_frame(hearing.states, batch, weights["next_frame"])
         if "units" in weights:
             sums["units"] = self.past_units(hearing.states, batch, weights["units"])
-        if "question" in weights:
-            labels = self._question_labels(batch).clamp(min=NO_QUESTION)
-            sums |= _classified("question", self.question_head(hearing.states), labels, weights)
-        if "words" in weights:
-            rows = self._word_labels(batch)
-            sums["words"] = F.ctc_loss(
-                self.word_head(hearing.local).float().log_softmax(dim=-1).transpose(0, 1),
-                torch.tensor([word for row in rows for word in row], dtype=torch.long),
-                torch.tensor([conversation.frames for conversation in batch.conversations]),
-                torch.tensor([len(row) for row in rows]),
-                reduction="sum",
-                zero_infinity=True,
-            )
-        return sums
-
-    def _question_labels(self, batch: Batch) -> Tensor:
-        rows = [np.full(c.frames, NO_QUESTION) for c in batch.conversations]
-        for row, conversation in zip(rows, batch.conversations, strict=True):
-            for turn in conversation.user.turns:
-                if turn.question and turn.kind != "echo":
-                    # Just before the end it may already know, and afterwards it may remember.
-                    end = turn.frames.stop
-                    row[max(end - 3, 0) : end + 3 * QUESTION_FRAMES] = UNLABELLED
-                    row[end : end + QUESTION_FRAMES] = self.questions.get(turn.question, UNLABELLED)
-        return batch.stack(rows, UNLABELLED)
-
-    def _word_labels(self, batch: Batch) -> list[list[int]]:
-        said = [
-            " ".join(turn.text for turn in c.user.turns if turn.kind != "echo")
-            for c in batch.conversations
-        ]
-        return [[self.words[w] for w in words_of(text) if w in self.words] for text in said]
+        return sums | self.understanding(batch, hearing)
 
 
 def _ahead(values: Tensor, times: int) -> Tensor:

@@ -1,0 +1,88 @@
+"""What YAML scripts add to templates: included files, shared phrases and answers in pieces."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from antiphon.errors import ScriptError
+from antiphon.synth.answers import voice_answers
+from antiphon.synth.bank import Voicing, question_sets
+from antiphon.synth.patterns import expression, wordings
+from antiphon.synth.readers import read_script
+from antiphon.synth.rewording import Reworder
+from antiphon.text.words import words_of
+
+COFFEE = Path(__file__).parents[2] / "examples" / "coffee.yaml"
+ONE = "topics: {%s: {ask: ['%s?'], answer: Yes.}}\noutside: [%s]\n"
+
+
+def written(folder, **files):
+    for name, text in files.items():
+        (folder / f"{name}.yaml").write_text(text, encoding="utf-8")
+    return read_script(folder / f"{next(iter(files))}.yaml")
+
+
+def test_including_a_file_keeps_the_speech_of_the_others(tmp_path):
+    first, second = ONE % ("a", "Up", "Go"), "language: hi\n" + ONE % ("b", "क्या", "जाओ")
+    both = written(tmp_path, all="include: [one.yaml, two.yaml]", one=first, two=second)
+    assert [(q.id, q.language) for q in both.questions] == [
+        *(("a", "en"), ("outside", "en"), ("b", "hi"), ("outside/two", "hi"))
+    ]
+    voices = {"espeak": Voicing(clips=2)}
+    alone = question_sets(read_script(tmp_path / "one.yaml"), "train", voices, 0)
+    assert question_sets(both, "train", voices, 0)[: len(alone)] == alone
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [("include: [all.yaml]", "cannot include others"), (ONE % ("a", "Up", "Go"), "there twice")],
+)
+def test_a_bad_include_is_named(tmp_path, other, message):
+    with pytest.raises(ScriptError, match=message):
+        written(tmp_path, all="include: [two.yaml]\n" + ONE % ("a", "Up", "Go"), two=other)
+
+
+def test_light_questions_are_voiced_in_proportion_to_their_weight():
+    script = read_script(COFFEE)
+    (scenes,) = question_sets(
+        script.only(lambda q: not q.declined), "train", {"flite": Voicing(clips=5)}, 0
+    )
+    assert len(scenes.lines) == pytest.approx(5 * sum(q.weight for q in script.known), rel=0.15)
+
+
+def test_an_answer_in_pieces_is_their_frames_in_order(tmp_path):
+    script = written(
+        tmp_path,
+        a="language: hi\nphrases: {order: '{size} {drink}'}\ntopics: {t: {ask: ['{order} दो'],"
+        "answer: ['{size},', '{drink}।'], slots: {size: ['', बड़ी], drink: [चाय, लस्सी]}}}",
+    )
+    assert {q.answer for q in script.known} == {"चाय।", "लस्सी।", "बड़ी, चाय।", "बड़ी, लस्सी।"}
+    answers = voice_answers(script, 1, ["espeak:f2"])
+    pieces = np.concatenate([answers["बड़ी,"].codes, answers["चाय।"].codes])
+    assert np.array_equal(answers["बड़ी, चाय।"].codes, pieces)
+
+
+def test_a_patterns_expression_matches_its_wordings_and_no_shorter_ones():
+    pattern = "[well,] what's (a|the) (cow|sea lion)'s home[, please]?"
+    whole = {words_of(text) for text in wordings(pattern)}
+    for words in {said[:count] for said in whole for count in range(len(said) + 1)}:
+        assert bool(expression(pattern).match("".join(words))) == (words in whole)
+
+
+@pytest.mark.parametrize("source", ["starter", COFFEE])
+def test_rewording_keeps_what_decides_the_answer_and_a_near_miss_does_not(source):
+    script, chance = read_script(source), random.Random(0)
+    reworder = Reworder(script, lambda _: True)
+    for question in chance.sample(script.known, 300):
+        words = words_of(question.wording("train", chance.getrandbits(32))[1])
+        deciding = set(words_of(" ".join(question.slots.values()))) | {"not", "dont"}
+        deciding -= {"a", "an", "the", "of", "is", "are"}
+        varied = reworder.varied(question, words, chance)
+        assert [w for w in words if w in deciding - {"not", "dont"}] == [
+            w for w in varied if w in deciding - {"not", "dont"}
+        ]
+        if question.topic == "negation":
+            assert bool({"not", "dont"} & set(words)) == bool({"not", "dont"} & set(varied))
+        assert tuple(reworder.near_miss(question, words, chance)) != words
