@@ -106,6 +106,13 @@ def test_the_frames_say_the_turns_words_and_the_answer_follows_them(bank, shares
     assert max(paused) == 5 * pauses
 
 
+def test_some_answers_come_late(bank):
+    timing = Timing(answer_gap=[0.16], decline_gap=[0.16], late_share=0.25)
+    gaps = [round(answer.start - asked.end, 2) for _, asked, answer in exchanges(bank, timing)]
+    assert set(gaps) == {0.16, 1.6}
+    assert gaps.count(1.6) / len(gaps) == pytest.approx(0.25, abs=0.08)
+
+
 def test_no_pause_follows_words_that_are_a_whole_question(bank):
     found = exchanges(bank, Timing(pauses=1))
     polite = [asked.words for _, asked, _ in found if asked.text.endswith("for me")]

@@ -56,6 +56,18 @@ def test_a_killed_run_resumes_to_the_same_weights(recipe, before_step, unbroken,
     assert losses_of(tmp_path / "run") == losses_of(unbroken)
 
 
+def test_muon_learns_and_resumes_to_the_same_weights(recipe, before_step, tmp_path):
+    path = recipe({"optimiser": "muon"})
+    train(path, tmp_path / "unbroken")
+    first, last = log_of(tmp_path / "unbroken", "calls/en")
+    assert last["loss"] < first["loss"] - 1
+    before_step(7, die)
+    with pytest.raises(KilledError):
+        train(path, tmp_path / "run")
+    train(path, tmp_path / "run")
+    assert_same_weights(tmp_path / "run", tmp_path / "unbroken")
+
+
 def test_ctrl_c_saves_and_a_changed_recipe_is_named(recipe, before_step, unbroken, tmp_path):
     before_step(2, lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):

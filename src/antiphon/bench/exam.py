@@ -16,7 +16,7 @@ from antiphon.engine.reply import SPEECH_LEVEL, converse
 from antiphon.errors import ScriptError
 from antiphon.progress import track
 from antiphon.synth.acoustics import at_level, room_noise
-from antiphon.synth.cast import USER_VOICES, ask
+from antiphon.synth.cast import USER_VOICES, ask, user_voices
 from antiphon.synth.clips import synthesise_all
 from antiphon.synth.rewording import Reworder
 from antiphon.synth.script import Question, Script, Split
@@ -53,10 +53,11 @@ def synthetic_items(
         raise ScriptError(f"no {split} voices for {engine}; choose {', '.join(USER_VOICES[split])}")
     topics: dict[str, list[Question]] = {}
     for question in script.questions:
-        if question.declined != known and question.has(split):
+        voiced = user_voices(split, engine, question.language)
+        if voiced and question.declined != known and question.has(split):
             topics.setdefault(question.topic, []).append(question)
     if not topics:
-        raise ScriptError(f"the script has no `{split}` phrasings to ask")
+        raise ScriptError(f"the script has no `{split}` phrasings that {engine} can ask")
     groups = [random.Random(seed).sample(group, len(group)) for group in topics.values()]
     askings = []
     for index in range(count):

@@ -62,11 +62,10 @@ class Paper:
             own = script.only(lambda question: question.language == language)  # noqa: B023
             for engine in self.engines if language in (self.languages or [language]) else ():
                 first = language == (self.script.languages or [language])[0]
-                # Piper's voices know only English sounds.
-                mute = not user_voices(self.split, engine, language) or (
-                    engine == "piper" and language != "en"
-                )
-                if not (mute and engine in USER_VOICES[self.split]):
+                if (
+                    user_voices(self.split, engine, language)
+                    or engine not in USER_VOICES[self.split]
+                ):
                     name = engine if first else f"{engine} {language}"
                     sets[name] = synthetic_items(
                         own, self.split, engine, self.items, seed, known, cores()

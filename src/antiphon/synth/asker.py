@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from antiphon.audio import FRAME, FRAME_RATE, RATE, frames_in
 from antiphon.codec.constants import Codes
@@ -30,8 +30,7 @@ Voiced = Take | Codes  # a user's clip, or the agent's
 
 
 class Variety(Schema):
-    """Each is a share."""
-
+    emphasis: dict[str, PositiveFloat] = {}  # how much more often to ask, by topic or language
     echo_share: float = Field(0.0, ge=0, le=1)  # of dialogues
     slow_share: float = Field(0.0, ge=0, le=1)  # of questions that are drawn out
     assembled_share: float = Field(0.0, ge=0, le=1)  # of questions, made of other clips' words
@@ -64,7 +63,9 @@ class Asker:
         self._lone = [question for question in script.questions if can_ask(question)]
         self._dialogues = [d for d in script.dialogues if all(map(can_ask, d.exchanges))]
         self._refusals = {q.language: q for q in script.questions if q.declined}
-        self._running = list(accumulate(question.weight for question in self._lone))
+        more = variety.emphasis
+        weights = (q.weight * more.get(q.topic, 1) * more.get(q.language, 1) for q in self._lone)
+        self._running = list(accumulate(weights))
         if not self._lone and not self._dialogues:
             raise ScriptError("no question has been voiced; ask for more `clips`")
         told = sum(dialogue.exchanges[0].weight for dialogue in self._dialogues)

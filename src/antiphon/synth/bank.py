@@ -1,9 +1,11 @@
 """Everything that a script's dialogues are spliced from, voiced and encoded once."""
 
 import math
+import random
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from pydantic import Field
 
@@ -16,14 +18,18 @@ from antiphon.schema import Schema
 from antiphon.synth.answers import Answer
 from antiphon.synth.cast import BACKCHANNELS, HUMS, ask, user_voices
 from antiphon.synth.clips import synthesise_all
+from antiphon.synth.patterns import escape, spellings
 from antiphon.synth.pool import Pool
 from antiphon.synth.rewording import Reworder
 from antiphon.synth.scenes import Line, SceneSet
 from antiphon.synth.script import Phrasing, Question, Script, Split
+from antiphon.text.words import words_of
 from antiphon.workers import parallel_map
 
 LINES_PER_EMPTY_ROOM = 100  # a smaller set goes without one
 MURMUR_WEIGHT = 2
+LIST_WORDS, LISTS_PER_SET = 8, 40
+SUBJECT_WEIGHT = 5  # times that a deciding word is listed, for each time that another is
 
 
 class Voicing(Schema):
@@ -31,6 +37,7 @@ class Voicing(Schema):
 
     clips: float = Field(gt=0)  # for each question of weight 1
     takes: int = Field(1, ge=1)  # rooms that each clip is played in: cheaper than a new clip
+    words: int = Field(0, ge=0)  # in each language, read as lists, for assembled questions
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,36 @@ def murmur_sets(
 
 def _murmurs(language: str) -> tuple[Phrasing, ...]:
     return tuple(Phrasing("", text) for text in (*HUMS, *BACKCHANNELS.get(language, ())))
+
+
+def word_sets(script: Script, voicing: dict[str, Voicing], seed: int) -> list[SceneSet]:
+    """Shuffled words: a deciding word in one more voice, for a fraction of a question's cost."""
+    reworder, sets = Reworder(script, bool), []
+    for language, (engine, amount) in product(script.languages, voicing.items()):
+        if not user_voices("train", engine, language):
+            continue
+        own = [question for question in script.exchanges if question.language == language]
+        patterns = {p.pattern for question in own for p in question.phrasings_for("train")}
+        spelled = sorted({word for pattern in patterns for word in spellings(pattern)})
+        deciding = set[str]().union(*(reworder.deciding(q) for q in own if not q.declined))
+        stock = [
+            w for w in spelled for _ in range(SUBJECT_WEIGHT if words_of(w)[0] in deciding else 1)
+        ]
+        chance, words = random.Random(seed_of(seed, language, engine)), list[str]()
+        while len(words) < amount.words and stock:
+            words += chance.sample(stock, len(stock))
+        lines = []
+        for index in range(amount.words // LIST_WORDS if stock else 0):
+            text = escape(" ".join(words[index * LIST_WORDS :][:LIST_WORDS])) + chance.choice(".?")
+            listed = Question("list", "", language, (Phrasing("", text),), "")
+            clip = ask(listed, "train", engine, seed, index).clip
+            lines.append((clip, Turn("speech", 0, 0, clip.text)))
+        sets += [
+            SceneSet(tuple(lines[start:][:LISTS_PER_SET]), 0, seed_of(seed, engine, start, take))
+            for start in range(0, len(lines), LISTS_PER_SET)
+            for take in range(amount.takes)
+        ]
+    return sets
 
 
 def empty_rooms(seed: int) -> SceneSet:

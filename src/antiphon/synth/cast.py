@@ -47,7 +47,7 @@ HINDI_TEST_VOICES = ["hf_beta", "hm_psi"]  # Kokoro's; they test every language 
 
 
 def user_voices(split: Split, engine: str, language: str) -> list[str]:
-    """The names within one engine. All but Flite's take any language's phonemes."""
+    """The names within one engine. Flite and Piper know only English sounds."""
     names = USER_VOICES[split].get(engine, "").split()
     if engine == "festival":
         return names if language == "te" else []
@@ -55,7 +55,9 @@ def user_voices(split: Split, engine: str, language: str) -> list[str]:
         return names
     if (split, engine) == ("test", "kokoro"):
         return names + HINDI_TEST_VOICES
-    return [] if engine == "flite" else [name for name in names if "+" not in name]  # no accents
+    if engine in ("flite", "piper"):
+        return []
+    return [name for name in names if "+" not in name]  # no accents
 
 
 def agent_voice(language: str, chosen: Sequence[str] = ()) -> str:
@@ -95,8 +97,7 @@ class Cast:
         cls, language: str, split: Split, agents: Sequence[str], users: Sequence[str]
     ) -> "Cast":
         agent = agent_voice(language, agents)
-        # These need no program outside Python. Piper's voices here know only English sounds.
-        engines = ("kokoro", "piper") if language == "en" else ("kokoro",)
+        engines = "kokoro", "piper"  # these need no program outside Python
         built_in = [f"{e}:{name}" for e in engines for name in user_voices(split, e, language)]
         others = [voice for voice in built_in if voice != agent]
         return cls(language, agent, tuple(_for_language(users, language) or others))

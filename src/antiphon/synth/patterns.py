@@ -69,6 +69,12 @@ def wordings(pattern: str) -> Iterator[str]:
     return map(_tidy, walk(parse(pattern)))
 
 
+def spellings(pattern: str) -> list[str]:
+    """Its words as they are written, for a voice to read."""
+    pieces = re.split(r"[\s()\[\]|\\,.?!।]+", pattern)
+    return [piece for piece in pieces if piece[:1] != "'" and words_of(piece)]
+
+
 @lru_cache(maxsize=8192)
 def expression(pattern: str) -> re.Pattern[str]:
     """It matches the end of a text that is some wording's `words_of`, joined without spaces."""

@@ -34,6 +34,9 @@ class Timing(Schema):
     answer_gap: Quantiles = [0.16, 0.2, 0.24]
     # Refusals come later, as people's do, so that a hesitation is not taken for a whole question.
     decline_gap: Quantiles = [0.56, 0.64]
+    # A model that has never seen a late answer stays silent for good once it has hesitated.
+    late_share: float = Field(0.0, ge=0, le=1)  # of answers
+    late_gap: Lengths = [1.6]
     question_gap: Quantiles = [0.1, 0.5, 0.9, 1.4, 3.0]
     sentence_gap: Lengths = [0.25, 0.4, 0.55, 0.9]  # when the same speaker goes on
     interruptions: float = Field(0.0, ge=0, le=1)  # share of the user's turns
@@ -159,6 +162,8 @@ def _change_turn(
     earliest = max(free, last.end - min(last.end - last.start, utterance.length) // 2)
     if utterance.role == "agent":
         gap = timing.decline_gap if utterance.declines else timing.answer_gap
+        if timing.late_share and random.random() < timing.late_share:
+            gap = timing.late_gap
         return last, place(utterance, last.end + draw(gap, random) + utterance.wait, earliest)
     following = place(utterance, last.end + draw(timing.question_gap, random), earliest)
     yield_time = draw(timing.yield_time, random)

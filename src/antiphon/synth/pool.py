@@ -66,13 +66,13 @@ class Pool:
                 around = range(lead, rows.start), range(rows.stop, rows.stop + TAIL_FRAMES)
                 ends = round(turn.start * RATE) % FRAME, -round(turn.end * RATE) % FRAME
                 take, lead = Take(turn.text, (rows,), *around, room_tone, *ends), around[1].stop
-                if turn.kind == "question":
+                if turn.kind in ("question", "speech"):
                     asked.append((turn.question, take))
                 else:
                     (self.echoes[turn.text] if turn.kind == "echo" else self.murmurs).append(take)
             offset += scene.frames
 
-        self.takes: dict[str, list[Take]] = defaultdict(list)  # by the question's id
+        self.takes: dict[str, list[Take]] = defaultdict(list)  # by question; "" for word lists
         bounds = segment([self.ear[t.speech] for _, t in asked], [t.words for _, t in asked])
         for (question, take), starts in zip(asked, bounds, strict=True):
             spans = tuple(take.spans[0][start:stop] for start, stop in pairwise(starts))

@@ -93,6 +93,10 @@ class Reworder:
         own = self._vocabulary[question.id] - self._all[_group(question)]
         return _values(question) | own if question.slots else set()
 
+    def deciding(self, question: Question) -> frozenset[str]:
+        words = self._vocabulary[question.id] - self._lexicons[question.language].common
+        return words & self._subject(question) if question.slots else words
+
     def varied(self, question: Question, words: Words, chance: random.Random) -> list[str]:
         """With words dropped, changed and added, as long as no other question comes to fit."""
         lexicon, words = self._lexicons[question.language], list(words)

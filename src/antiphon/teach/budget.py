@@ -21,14 +21,16 @@ START_UP = 90
 ANSWERING = 1.5  # to voice, encode and check a second of an answer
 VOICING = {"kokoro": 0.8, "piper": 0.1, "flite": 0.03, "espeak": 0.03}  # a second of a question
 ENCODING = 0.13  # likewise, with the silence around it
-FRAME_COSTS = {"ear": 3e-4, "dialogue": 7.5e-4}  # to train on a frame
+FRAME_COSTS = {"finer-ear": 3e-4, "dialogue": 7.5e-4}  # to train on a frame
 THREAD_SHARE = 0.7  # of a core, that each further thread adds to training
 
 # What an effort of 1 gets.
 CLIPS = {"kokoro": 2, "piper": 8, "flite": 4, "espeak": 2}  # of each question
+WORDS = {"kokoro": 80, "piper": 600, "flite": 600, "espeak": 0}  # in lists, in each language
+WORD_SECONDS = 0.4
 KOKORO_TAKES = 2
 HEARINGS = 400  # of each question, by the ear alone
-SAYINGS = 160  # of each answer
+SAYINGS = 120  # of each answer
 BATCH_FRAMES = 1152
 EFFORTS = [0.1 * 1.1**n for n in range(40)]
 
@@ -79,7 +81,14 @@ def _voices(script: Script, effort: float) -> dict[str, dict[str, int]]:
     ]
     scale = effort * sum(CLIPS.values()) / sum(CLIPS[engine] for engine in usable)
     takes = dict.fromkeys(usable, 1) | {"kokoro": KOKORO_TAKES}
-    return {e: {"clips": max(round(scale * CLIPS[e]), 1), "takes": takes[e]} for e in usable}
+    return {
+        e: {
+            "clips": max(round(scale * CLIPS[e]), 1),
+            "takes": takes[e],
+            "words": round(scale * WORDS[e]),
+        }
+        for e in usable
+    }
 
 
 def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed: float) -> Plan:
@@ -88,9 +97,11 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
 
     voices, questions = _voices(script, effort), script.exchanges
     asked = sum(q.weight * asking(q) for q in questions)
+    listed = len(script.languages) * WORD_SECONDS
     answers = {text for q in questions for text in q.pieces or [q.answer]}
-    synthesis = ANSWERING * sum(map(spoken_seconds, answers)) + asked * sum(
-        amount["clips"] * (VOICING[engine] + amount["takes"] * ENCODING)
+    synthesis = ANSWERING * sum(map(spoken_seconds, answers)) + sum(
+        (asked * amount["clips"] + listed * amount["words"])
+        * (VOICING[engine] + amount["takes"] * ENCODING)
         for engine, amount in voices.items()
     )
     exchange = {
@@ -102,12 +113,13 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
     frames = 32 * math.ceil(max(1.3 * max(longest) + 2, 22) * FRAME_RATE / 32)
     rows = max(BATCH_FRAMES // frames, 2)
     needed = {  # seconds of training
-        "ear": HEARINGS * sum(q.weight * (asking(q) + 1) for q in questions),
+        "finer-ear": HEARINGS * sum(q.weight * (asking(q) + 1) for q in questions),
         "dialogue": SAYINGS * sum(q.weight * exchange[q.id] for q in questions),
     }
 
     recipe, training = read_recipe(find_recipe("starter")).model_dump(), 0.0
-    del recipe["stages"][2:]
+    recipe["stages"] = [stage for stage in recipe["stages"] if stage["name"] in needed]
+    recipe["data"]["questions"] = recipe["data"].pop("doubtful")
     for stage in recipe["stages"]:
         steps = max(round(effort * needed[stage["name"]] * FRAME_RATE / (rows * frames)), 20)
         stage |= {"steps": steps, "stateful_until": steps, "rows": rows, "frames": frames}
@@ -116,7 +128,7 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
     development = {"piper" if "piper" in voices else "kokoro": {"clips": 1}}
     for source in recipe["data"].values():
         source |= data | {"voices": voices, "dev_voices": development}
-        source |= {"echo_takes": 1, "murmur_takes": 1}
+        source |= {"echo_takes": 1, "murmur_takes": 1, "emphasis": {}}
     recipe |= {
         "model": "starter",
         "description": "A full-duplex model that answers the questions of one script, and declines "

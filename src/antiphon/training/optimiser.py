@@ -24,7 +24,10 @@ class Muon(torch.optim.AdamW):
         for group in self.param_groups:
             for weight in group["params"] if group.get("matrices") else ():
                 if weight.grad is not None:
-                    mean = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+                    state = self.state[weight]
+                    if not state:  # AdamW looks for a step count in every state that it loads
+                        state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
+                    mean = state["momentum"]
                     ahead = weight.grad.lerp(mean.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
                     weight.mul_(1 - group["lr"] * group["weight_decay"])
                     size = 0.2 * math.sqrt(max(weight.shape))

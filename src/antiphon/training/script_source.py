@@ -17,6 +17,7 @@ from antiphon.synth.bank import (
     encode_sets,
     murmur_sets,
     question_sets,
+    word_sets,
 )
 from antiphon.synth.completion import complete
 from antiphon.synth.pool import Pool
@@ -75,7 +76,7 @@ def _banks(script: Script, data: ScriptData, seed: int, workers: int) -> tuple[B
     if not held_out:
         raise TrainingError(f"{data.script}: nothing to validate on; add `dev` phrasings")
     answers = voice_answers(script, workers, data.agent_voices)
-    sets = question_sets(script, "train", data.voices, seed)
+    sets = question_sets(script, "train", data.voices, seed) + word_sets(script, data.voices, seed)
     sets += echo_sets(answers, data.echo_takes, seed) + murmur_sets(
         script, data.voices, data.murmur_takes, seed
     )
