@@ -15,18 +15,19 @@ from antiphon.synth.readers import read_script
 from antiphon.text.words import words_of
 
 SCRIPT = read_script("starter")
-ENGLISH = SCRIPT.only(lambda question: question.language == "en")
 
 
 @pytest.fixture(scope="module")
 def judge():
-    return Judge(ENGLISH)
+    return Judge(SCRIPT)
 
 
 def test_the_script_covers_its_topics_and_holds_out_whole_templates():
-    assert Counter(q.language for q in SCRIPT.known) == {"en": 302, "hi": 60, "te": 60}
+    larger = read_script("trilingual")
+    assert len(SCRIPT.known) == 189 and SCRIPT.known[0].id == larger.known[0].id
+    assert Counter(q.language for q in larger.known) == {"en": 302, "hi": 60, "te": 60}
     owners = {}
-    for question in SCRIPT.questions:
+    for question in larger.questions:
         for phrasing in question.phrasings:
             for text in wordings(phrasing.pattern):
                 owner = phrasing.split, question.answer
@@ -34,14 +35,14 @@ def test_the_script_covers_its_topics_and_holds_out_whole_templates():
 
 
 def test_it_answers_unseen_phrasings_after_a_human_pause(starter, judge):
-    items = synthetic_items(ENGLISH, "dev", "piper", 8, seed=0, known=True, workers=1)
+    items = synthetic_items(SCRIPT, "dev", "piper", 8, seed=0, known=True, workers=1)
     outcomes, _ = sit_exam(starter, items, judge)
     assert sum(outcome.right for outcome in outcomes) >= 7, outcomes
     assert 0.1 < np.median([outcome.gap for outcome in outcomes]) <= 0.35
 
 
 def test_the_exam_fails_a_model_that_does_not_answer_what_was_asked(starter, judge):
-    first, second = synthetic_items(ENGLISH, "dev", "piper", 2, seed=0, known=True, workers=1)
+    first, second = synthetic_items(SCRIPT, "dev", "piper", 2, seed=0, known=True, workers=1)
     mislabelled = type(first)(second.question, first.name, first.voice, first.load)
     (outcome,), mistakes = sit_exam(starter, [mislabelled], judge)
     assert outcome.heard

@@ -14,6 +14,7 @@ from antiphon.teach.lesson import Lesson
 from antiphon.teach.marking import advise
 from antiphon.text.words import words_of
 from antiphon.training.recipe import read_recipe
+from antiphon.training.setup import _origin
 
 LIBRARY = Path(__file__).parents[1] / "examples" / "library.csv"
 
@@ -94,3 +95,10 @@ def test_advice_names_the_question_that_was_confused(script):
     opens, closes = script.known[:2]
     outcome = Outcome("", opens.id, "When do you open?", "", opens.answer, True, 0.2, closes.answer)
     assert 'taken for "What time do you close?"' in advise(outcome, script, Judge(script), True)
+
+
+def test_a_folder_named_starter_does_not_hide_the_bundled_model(script, tmp_path, monkeypatch):
+    (tmp_path / "starter").mkdir()
+    monkeypatch.chdir(tmp_path)
+    recipe = make_plan(script, {"script": "x"}, None, 0, speed=1).recipe
+    assert _origin(recipe, tmp_path)[0].config.prompts["animal sounds"]

@@ -32,6 +32,7 @@ KOKORO_TAKES = 2
 HEARINGS = 400  # of each question, by the ear alone
 SAYINGS = 120  # of each answer
 BATCH_FRAMES = 1152
+UNLEARNING_STEPS = 100  # of each stage, to leave the starter's script behind
 EFFORTS = [0.1 * 1.1**n for n in range(40)]
 
 
@@ -117,11 +118,12 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
         "dialogue": SAYINGS * sum(q.weight * exchange[q.id] for q in questions),
     }
 
-    recipe, training = read_recipe(find_recipe("starter")).model_dump(), 0.0
+    recipe, training = read_recipe(find_recipe("trilingual")).model_dump(), 0.0
     recipe["stages"] = [stage for stage in recipe["stages"] if stage["name"] in needed]
     recipe["data"]["questions"] = recipe["data"].pop("doubtful")
     for stage in recipe["stages"]:
-        steps = max(round(effort * needed[stage["name"]] * FRAME_RATE / (rows * frames)), 20)
+        own_steps = needed[stage["name"]] * FRAME_RATE / (rows * frames)
+        steps = max(round(effort * (UNLEARNING_STEPS + own_steps)), 20)
         stage |= {"steps": steps, "stateful_until": steps, "rows": rows, "frames": frames}
         stage |= {"validate_every": -(-steps // 2), "validation_rows": 16}
         training += steps * rows * frames * FRAME_COSTS[stage["name"]]

@@ -99,7 +99,8 @@ def _origin(recipe: Recipe, base: Path) -> tuple[ModelFolder | None, NetworkConf
     if recipe.model in PRESETS:
         return None, PRESETS[recipe.model]
     folder = locate(recipe.model, base)
-    origin = ModelFolder.open(folder if folder.is_dir() else recipe.model)
+    local = folder.is_dir() and recipe.model != "starter"  # the bundled one, as for `--model`
+    origin = ModelFolder.open(folder if local else recipe.model)
     return origin, origin.config.network
 
 

@@ -1,4 +1,4 @@
-# The starter's Hindi. Model-written. `dev` and `test` templates are held out whole.
+# Hindi questions. Model-written. `dev` and `test` templates are held out whole.
 language: hi
 decline: माफ़ कीजिए, यह मुझे नहीं पता।
 openers:

@@ -1,4 +1,4 @@
-# The starter's Telugu. Model-written. `dev` and `test` templates are held out whole.
+# Telugu questions. Model-written. `dev` and `test` templates are held out whole.
 language: te
 decline: క్షమించండి, అది నాకు తెలియదు.
 openers:

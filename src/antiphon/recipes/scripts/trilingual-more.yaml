@@ -1,4 +1,4 @@
-# More of the starter's English: further topics, minimal pairs and a fact to recall. Model-written.
+# More English: further topics, minimal pairs and a fact to recall. Model-written.
 language: en
 
 openers:

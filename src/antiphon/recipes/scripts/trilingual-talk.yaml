@@ -1,4 +1,4 @@
-# Everyday English that the starter declines, so that it has heard common words. Model-written.
+# Everyday English to decline, so that the model has heard common words. Model-written.
 outside_weight: 3
 outside:
   - (he|she|they|we|somebody|everyone) (may|might|must|could|shall|cannot) (be|become|seem|stay|get) (ready|busy|late|sure|different|important|able|alone|better|early).
