@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
+from antiphon.conversation import LINK_SLOTS
 from antiphon.synth.patterns import expression, realise
 from antiphon.synth.script import Question, Script
 from antiphon.text.keywords import FUNCTION_WORDS
@@ -39,7 +40,7 @@ def _group(question: Question) -> str:
 
 
 def _values(question: Question) -> set[str]:
-    said = (value for slot, value in question.slots.items() if slot not in ("pair", "refers_to"))
+    said = (value for slot, value in question.slots.items() if slot not in LINK_SLOTS)
     return set(words_of(" ".join(said)))
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from antiphon.conversation import LINK_SLOTS
 from antiphon.errors import ScriptError
 from antiphon.schema import Schema
 from antiphon.synth.patterns import parse, realise
@@ -187,7 +188,7 @@ def _fact(file: ScriptFile, name: str, fact: Fact, row: Row) -> Dialogue:
 def _question(
     file: ScriptFile, name: str, entry: Entry, exchange: Exchange, row: Row, declined: bool = False
 ) -> Question:
-    if reserved := {"pair", "refers_to"} & set(row):
+    if reserved := set(LINK_SLOTS) & set(row):
         raise ValueError(f"a slot cannot be named '{reserved.pop()}'")
 
     def spelled(template: str) -> str:

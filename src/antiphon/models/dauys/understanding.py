@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from antiphon.conversation import Conversation, Turn
+from antiphon.conversation import LINK_SLOTS, Conversation, Turn
 from antiphon.models.batch import Batch
 from antiphon.models.dauys.ear import Hearing
 from antiphon.models.interface import token_losses
@@ -24,7 +24,7 @@ NO_QUESTION = "", ""
 
 
 def _slots(turn: Turn) -> list[Label]:
-    return [label for label in turn.slots.items() if label[0] not in ("pair", "refers_to")]
+    return [label for label in turn.slots.items() if label[0] not in LINK_SLOTS]
 
 
 def _told(turn: Turn) -> list[Label]:
