@@ -26,7 +26,8 @@ def codec(exact: bool) -> Mimi:
 
 @cache
 def _silence(exact: bool) -> Encoded:
-    return codec(exact).analyse([np.zeros(SILENCE_FRAMES * FRAME, np.float32)])[0]
+    codes, features = codec(exact).analyse([np.zeros(SILENCE_FRAMES * FRAME, np.float32)])[0]
+    return Encoded(codes, features.astype(np.float16))  # as they are stored
 
 
 def encoded_silence(frames: int, exact: bool = False) -> Encoded:

@@ -25,7 +25,7 @@ from antiphon.text.languages import language_code, language_of
 
 SHARD_BYTES = 64_000_000  # of input
 RECORDING_BYTES = 125_000  # what any recording counts for at least
-PART_BLOCKS = 352  # an hour. A longer recording is stored in parts, so that memory has a bound.
+PART_BLOCKS = 88  # 15 minutes. A longer recording is stored in parts, so that memory stays flat.
 
 Words = dict[Role, list[Word]]
 
@@ -54,7 +54,7 @@ def import_corpus(
     costs = [max(recording.path.stat().st_size, RECORDING_BYTES) for recording in recordings]
     jobs = divide(recordings, costs, SHARD_BYTES)
     inputs = [recording.identity for recording in recordings]
-    made_from = digest(inputs, replace(options, encoding=Encoding()))
+    made_from = digest(inputs, replace(options, encoding=Encoding()), PART_BLOCKS)
     manifest = options.encoding.manifest(made_from=made_from, shards=len(jobs), skipped=skipped)
     corpus = claim(folder, manifest)
     fill(corpus, jobs, partial(_convert_all, options), workers, among_ranks)
@@ -99,7 +99,7 @@ def _convert(recording: Recording, options: ImportOptions) -> Iterator[Conversat
 
 
 class _Part:
-    """Up to an hour of a recording. `words` has a key for each side that speaks."""
+    """Up to 15 minutes of a recording. `words` has a key for each side that speaks."""
 
     def __init__(
         self, recording: Recording, options: ImportOptions, words: Words, start: float

@@ -46,13 +46,16 @@ _SCHEMA = pa.schema(
 def write_shard(path: Path, results: Iterable[Conversation | str]) -> None:
     """A string says why an input was skipped, and is kept in the file's metadata."""
     skipped, group, frames = [], [], 0
-    with atomic(path) as draft, pq.ParquetWriter(draft, _SCHEMA, compression="zstd") as writer:
+    # Dictionaries and statistics would each hold copies of the arrays, which never repeat.
+    options = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
+    with atomic(path) as draft, pq.ParquetWriter(draft, _SCHEMA, **options) as writer:
         for result in results:
             if isinstance(result, str):
                 skipped.append(result)
                 continue
             group.append(_to_row(result))
             frames += result.frames
+            del result  # or it would be held while the next is made
             if frames >= FRAMES_PER_GROUP:
                 writer.write_table(pa.Table.from_pylist(group, _SCHEMA))
                 group, frames = [], 0
@@ -102,7 +105,7 @@ def _to_row(conversation: Conversation) -> dict[str, Any]:
         row[f"{role}_turns"] = [asdict(turn) for turn in channel.turns]
         for name, (dtype, _) in _ARRAYS.items():
             array = getattr(channel, name)
-            row[f"{role}_{name}"] = None if array is None else array.astype(dtype).tobytes()
+            row[f"{role}_{name}"] = None if array is None else array.astype(dtype, copy=False).tobytes()
     return row
 
 
