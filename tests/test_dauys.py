@@ -22,6 +22,8 @@ LISTENING_EAR = EarConfig(
     input="features",
     trainable=True,
     spotter=SpotterConfig(convolutions=2, detectors=16, shortest_window=3, windows=3),
+    latches=4,
+    names=2,
 )
 LISTENER = TINY.model_copy(
     update={"ear": LISTENING_EAR, "tower": TINY.tower.model_copy(update={"add_ear": True})}

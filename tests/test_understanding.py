@@ -6,7 +6,8 @@ import torch
 from antiphon.audio import FRAME_RATE
 from antiphon.conversation import Channel, Conversation, Turn, Word
 from antiphon.models.batch import Batch
-from antiphon.models.dauys.ear import Hearing
+from antiphon.models.config import EarConfig
+from antiphon.models.dauys.ear import Hearing, Latches
 from antiphon.models.dauys.understanding import HEADS, Labels, Understanding
 
 
@@ -17,7 +18,7 @@ def turn(kind, start, end, text="", **labels):
 
 def test_each_head_reads_only_the_frames_in_which_it_can_know():
     asked = (
-        turn("question", 2, 10, "red", question="tell", slots={"colour": "red"}),
+        turn("question", 2, 10, "red", question="tell", slots={"colour": "red", "tells_fact": "a"}),
         turn(
             "question",
             60,
@@ -31,7 +32,7 @@ def test_each_head_reads_only_the_frames_in_which_it_can_know():
     other = turn("question", 0, 0, slots={"colour": "blue", "refers_to": "tell"})
     agent, user = (Channel.of("", np.zeros((100, 8)), turns) for turns in (replies, asked))
     batch = Batch([Conversation("", "en", "", agent, user)])
-    heads = Understanding(32, Labels.of([*asked, other]), HEADS)
+    heads = Understanding(EarConfig(width=32), Labels.of([*asked, other]), HEADS)
 
     def frames_read(name):
         states = torch.randn(1, 100, 32, requires_grad=True)
@@ -39,8 +40,23 @@ def test_each_head_reads_only_the_frames_in_which_it_can_know():
         return set(states.grad[0].abs().sum(dim=1).nonzero().flatten().tolist())
 
     assert frames_read("words") == {9, 69}
-    assert frames_read("question") == {0, *range(10, 18), 40, 48, 56, 64, *range(70, 78), 96}
+    assert frames_read("question") == {0, 48, 56, 64} | {
+        frame for end in (10, 70) for frame in (*range(end, end + 8), *range(end, end + 24, 2))
+    }
     held = frames_read("slots")
-    assert min(held) == 11 and max(held) == 89
-    assert len(held & set(range(20, 60))) == 10  # the fact, until it is asked for
-    assert heads.weights(batch)["question_accuracy"].sum() == 16
+    fact = set(range(11, 100, 8))  # for as long as it is not told anew
+    assert held == fact | set(range(11, 20, 2)) | set(range(71, 90, 2))
+    assert heads.weights(batch)["question_accuracy"].sum() == 32
+
+
+def test_a_latch_keeps_its_value_until_its_gate_opens_again():
+    latches = Latches(32, 1)
+    with torch.no_grad():  # input 0 is the value, and input 1 opens the gate
+        latches.write.weight.copy_(torch.eye(2, 32) * 10)
+        latches.write.bias.copy_(torch.tensor([0.0, -10.0]))
+    heard = torch.randn(1, 2000, 32, generator=torch.Generator().manual_seed(0))
+    heard[..., 1] = 0
+    heard[0, 5, :2], heard[0, 1500, :2] = torch.tensor([9.0, 9.0]), torch.tensor([-9.0, 9.0])
+    _, first = latches(heard[:, :1500], latches.initial_state(1))
+    _, second = latches(heard[:, 1500:], first)
+    assert first.item() > 0.99 and second.item() < -0.99

@@ -12,7 +12,7 @@ from antiphon.audio import FRAME_RATE
 Role = Literal["agent", "user"]
 # `echo` is the agent's own voice heard on the user's channel; `speech` is any other talk.
 Kind = Literal["question", "answer", "backchannel", "interruption", "echo", "speech"]
-LINK_SLOTS = "pair", "refers_to"  # slots that tie a turn to another, and are never said
+LINK_SLOTS = "pair", "tells_fact", "refers_to"  # slots that tie turns together, and are never said
 ARRAYS = "codes", "active", "scored", "ear", "units"  # a channel's fields that have a row a frame
 
 

@@ -105,7 +105,9 @@ def _to_row(conversation: Conversation) -> dict[str, Any]:
         row[f"{role}_turns"] = [asdict(turn) for turn in channel.turns]
         for name, (dtype, _) in _ARRAYS.items():
             array = getattr(channel, name)
-            row[f"{role}_{name}"] = None if array is None else array.astype(dtype, copy=False).tobytes()
+            row[f"{role}_{name}"] = (
+                None if array is None else array.astype(dtype, copy=False).tobytes()
+            )
     return row
 
 

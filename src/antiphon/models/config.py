@@ -45,6 +45,9 @@ class EarConfig(Schema):
     input: Literal["codes", "features"] = "codes"
     trainable: bool = False
     spotter: SpotterConfig | None = None
+    # How many questions it can name to the tower. Training sets any number but 0 to its data's.
+    names: int = Field(0, ge=0)
+    latches: int = Field(0, ge=0)  # values that it can hold for as long as a call lasts
 
 
 class TowerConfig(Schema):

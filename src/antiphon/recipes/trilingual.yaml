@@ -3,7 +3,7 @@ model:
   embedding: 64
   ear:
     {width: 256, blocks: 1, d_state: 32, input: features, trainable: true,
-     spotter: {detectors: 512, windows: 5}}
+     spotter: {detectors: 512, windows: 5}, latches: 32, names: 1}
   tower: {width: 256, layout: MMM, d_state: 32, heads: 4, window: 64, hidden: 512, add_ear: true}
   depth: {width: 192, blocks: 1, heads: 3, hidden: 512}
 description: >
@@ -24,14 +24,15 @@ data:
       flite: {clips: 8, words: 1600}
       espeak: {clips: 3, words: 600}
     dev_voices:
-      piper: {clips: 1}
-      kokoro: {clips: 0.4}
+      piper: {clips: 0.2}
+      espeak: {clips: 0.15}
     echo_takes: 2
     murmur_takes: 2
     echo_share: 0.2
     slow_share: 0.25
     assembled_share: 0.65
-    emphasis: {hi: 1.7, te: 1.7, word order: 2.5, negation: 2, bigger number: 1.7}
+    emphasis: {hi: 1.7, te: 1.7, word order: 2.5, negation: 2, bigger number: 1.7,
+      a number alone: 1.5}
     near_miss_share: 0.1
     fact_share: 0.05
     timing: &timing
@@ -47,7 +48,16 @@ data:
   doubtful:
     <<: *questions
     near_miss_share: 0.18
-    timing: {<<: *timing, late_share: 0.1, pauses: 0.18, pause_length: [0.15, 0.4, 0.7, 1.1, 1.45]}
+    fact_share: 0.08
+    timing:
+      <<: *timing
+      answer_gap: [0.25, 0.28]
+      question_gap: [0.1, 0.1, 0.2, 0.3, 0.4, 0.6, 1.5]
+      interruptions: 0.25
+      backchannels: 12
+      late_share: 0.04
+      pauses: 0.18
+      pause_length: [0.15, 0.4, 0.7, 1.1, 1.45]
   # For the ear alone: the same questions, close together.
   drill:
     <<: *questions
@@ -97,4 +107,14 @@ stages:
       {listening: 0, question: 0.5, slots: 0.2, words: 0.1, opening_weight: 4, depth_share: 0.2,
        silent_depth_share: 0.005, dropout: 0.1, feature_noise: 0.3, feature_gaps: 0.05}
 
-  - {<<: *dialogue, name: doubt, steps: 330, mix: {doubtful: 1}, learning_rate: 1.2e-3}
+  - <<: *dialogue
+    name: doubt
+    steps: 1500
+    rows: 5
+    mix: {doubtful: 1}
+    learning_rate: 2e-3
+    stateful_until: 1500
+    losses:
+      {cb0: 3, listening: 0, question: 0.6, slots: 0.3, words: 0.1, opening_weight: 4,
+       waiting_weight: 2.5, depth_share: 0.1, silent_depth_share: 0.003, dropout: 0.07,
+       feature_noise: 0.15, feature_blur: 0.15, feature_gaps: 0.03}

@@ -92,7 +92,8 @@ class Asker:
             if fresh and refusal and refers and chance.random() < UNTOLD_SHARE:
                 yield refusal, self._take(rest[-1], chance)
             fresh = False
-            yield first, self._take(first, chance)
+            link = {"tells_fact": first.topic} if refers else {}
+            yield replace(first, slots=first.slots | link), self._take(first, chance)
             for _ in range(chance.randint(0, dialogue.between) if self._lone else 0):
                 yield self._lone_question(chance)
             yield from ((question, self._take(question, chance)) for question in rest)

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 
 from antiphon.conversation import LINK_SLOTS
 from antiphon.synth.patterns import expression, realise
@@ -19,6 +19,9 @@ from antiphon.text.words import words_of
 
 COMMON_SHARE = 0.25  # of a language's topics: a word in more says nothing of the topic
 MAX_EDITS = 4
+CHATTER_SHARE = 0.5  # of varied questions, which get a run of words from talk that is declined
+CHATTER_WORDS = 2, 5
+CHATTER_SAMPLES = 24  # of each declined template
 MAX_COMPARED = 50  # other questions, when asking whether some words are a whole one
 
 Words = Sequence[str]
@@ -33,6 +36,7 @@ class _Lexicon:
     neutral: list[str]  # in no known question, and no near miss's subject
     strange: list[str]  # in no known question
     values: list[str]  # of known questions' slots
+    chatter: list[Words]  # runs of common and neutral words, from declined questions
 
 
 def _group(question: Question) -> str:
@@ -42,6 +46,20 @@ def _group(question: Question) -> str:
 def _values(question: Question) -> set[str]:
     said = (value for slot, value in question.slots.items() if slot not in LINK_SLOTS)
     return set(words_of(" ".join(said)))
+
+
+def _runs(questions: list[Question], allowed: set[str]) -> list[Words]:
+    """The stretches of their wordings that have only these words."""
+    chance = random.Random(0)
+    patterns = {p.pattern for q in questions for p in q.phrasings_for("train")}
+    runs = {
+        tuple(run)
+        for pattern in sorted(patterns)
+        for _ in range(CHATTER_SAMPLES)
+        for fits, run in groupby(words_of(realise(pattern, chance)), allowed.__contains__)
+        if fits
+    }
+    return [run for run in sorted(runs) if len(run) >= CHATTER_WORDS[0]]
 
 
 class Reworder:
@@ -82,7 +100,10 @@ class Reworder:
         strange = set[str]().union(*(self._vocabulary[q.id] for q in declined)) - spread.keys()
         neutral = strange - set[str]().union(*map(_values, declined))
         parts = common, neutral, strange, values - common
-        return _Lexicon(common, *(sorted(filter(can_voice, part)) for part in parts))
+        voiced = [sorted(filter(can_voice, part)) for part in parts]
+        fillers, neutrals, stranges, named = voiced
+        chatter = _runs(declined, {*fillers, *neutrals})
+        return _Lexicon(common, fillers, neutrals, stranges, named, chatter)
 
     def _fits(self, words: Iterable[str]) -> set[str]:
         """The questions that have all these words, leaving aside words that none has."""
@@ -105,19 +126,30 @@ class Reworder:
             return words
         own, subject = self._vocabulary[question.id], self._subject(question)
         telling = self._any[_group(question)] - own  # such as "not"
+
+        def harmless(extra: Words) -> list[str]:
+            return [word for word in extra if word not in telling and word not in subject]
+
+        def insert(place: int, extra: Words) -> None:
+            if not (0 < place < len(words) and {words[place - 1], words[place]} <= subject):
+                words[place:place] = harmless(extra)
+
         for _ in range(chance.randint(1, MAX_EDITS)):
             place, roll = chance.randrange(len(words)), chance.random()
             stock = lexicon.neutral if chance.random() < 0.5 else lexicon.fillers
-            extra = chance.choices(stock, k=chance.choice((1, 1, 2))) if stock else []
-            extra = [word for word in extra if word not in telling and word not in subject]
+            extra = harmless(chance.choices(stock, k=chance.choice((1, 1, 2))) if stock else [])
             if roll < 0.4:
-                place = chance.choice((0, place, place, place, len(words)))
-                inside = 0 < place < len(words) and {words[place - 1], words[place]} <= subject
-                words[place:place] = [] if inside else extra
+                insert(chance.choice((0, place, place, place, len(words))), extra)
             elif words[place] not in subject and self._is_spare(question, words, place):
                 # The last word is changed, not dropped: the rest would sound like half a question.
                 changed = roll < 0.75 or place == len(words) - 1
                 words[place : place + 1] = (extra or [words[place]]) if changed else []
+        # So that it declines for what a question lacks, and not for what else is said.
+        if lexicon.chatter and chance.random() < CHATTER_SHARE:
+            run, length = chance.choice(lexicon.chatter), chance.randint(*CHATTER_WORDS)
+            start = chance.randint(0, max(len(run) - length, 0))
+            place = chance.choice((0, 0, chance.randrange(len(words)), len(words)))
+            insert(place, run[start : start + length])
         return words
 
     def _is_spare(self, question: Question, words: list[str], place: int) -> bool:
@@ -139,16 +171,16 @@ class Reworder:
         subject, roll = self._subject(question), chance.random()
         if not lexicon.neutral or not content:
             return []
-        if roll < 0.2:
+        if roll < 0.1:
             stocks = chance.choices((lexicon.strange, lexicon.fillers), k=chance.randint(1, 10))
             return [chance.choice(stock or lexicon.strange) for stock in (*stocks, lexicon.strange)]
         stock, gone = lexicon.strange, {word for word in content if word in subject}
         if not question.slots:
             gone = {word for word in content if self._known(self._fits([word])) == {question.id}}
             gone = gone or set(content)
-        elif roll < 0.4 and self._needs_its_frame(question):
+        elif roll < 0.15 and self._needs_its_frame(question):
             stock, gone = lexicon.neutral, set(content) - subject
-        elif roll < 0.55 and not question.pieces:
+        elif roll < 0.35 and not question.pieces:
             stock = [word for word in lexicon.values if word not in self._any[question.topic]]
         if gone and question.slots and gone <= subject and not question.pieces:
             values = [set(words_of(value)) & gone for value in question.slots.values()]

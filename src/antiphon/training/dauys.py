@@ -27,6 +27,14 @@ def _losses(stage: Stage) -> DauysLosses:
 
 
 class DauysFamily(Family):
+    def __post_init__(self) -> None:
+        network = self.config.network
+        assert isinstance(network, DauysConfig)
+        if network.ear.names and any(_losses(stage).question for stage in self.recipe.stages):
+            ear = network.ear.model_copy(update={"names": len(self._labels.question)})
+            network = network.model_copy(update={"ear": ear})
+            self.config = self.config.model_copy(update={"network": network})
+
     def check(self, mixture: Mixture) -> None:
         network, losses = self.config.network, _losses(mixture.stage)
         assert isinstance(network, DauysConfig)
@@ -62,18 +70,19 @@ class DauysFamily(Family):
         return Labels.of(turns, max(source.units for source in self.sources.values()))
 
     def objective(self, mixture: Mixture, before: ModelFolder | None) -> tuple[Objective, set[str]]:
-        model = before.network() if before else build_network(self.config.network)
+        model = build_network(self.config.network)
         assert isinstance(model, Dauys)
         objective = DauysObjective(model, _losses(mixture.stage), self._labels)
-        loaded = {f"model.{name}" for name in model.state_dict()} if before else set()
         extra: Weights = {}
-        if before:
-            extra = stored_heads(before, objective)
+        if before:  # but for its names, if they were those of other questions
+            own, stored = model.state_dict(), before.network().state_dict()
+            extra = {f"model.{k}": v for k, v in stored.items() if v.shape == own[k].shape}
+            extra |= stored_heads(before, objective)
         elif source := self.recipe.options.get("tower_from"):
             tower = tower_weights(model, locate(source, self.base).as_posix())
             extra = {f"model.{name}": tensor for name, tensor in tower.items()}
         objective.load_state_dict(extra, strict=False)
-        return objective, loaded | set(extra)
+        return objective, set(extra)
 
     def measure(self, mixture: Mixture, weights: Weights) -> dict[str, float]:
         if not _losses(mixture.stage).units:

@@ -32,6 +32,9 @@ class Family(ABC):
     config: ModelConfig  # of the model that the run makes
     sources: dict[str, Source]
 
+    def __post_init__(self) -> None:  # noqa: B027
+        """A family may fit `config` to the data."""
+
     @abstractmethod
     def check(self, mixture: Mixture) -> None:
         """Refuse a stage that cannot work. Every stage is checked before the first step."""

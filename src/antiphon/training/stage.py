@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import torch
@@ -51,7 +51,8 @@ def run_stage(
         validate()
     steps = range(position.step, position.step if finished() else stage.steps)
     batches = prefetched(lambda step: mixture.draw(step, learner.rows), steps)
-    with _deferred_interrupt() as interrupt, progress(stage.name, stage.steps) as advance:
+    bar = progress(stage.name, stage.steps) if world.leads else nullcontext(lambda _: None)
+    with _deferred_interrupt() as interrupt, bar as advance:
         advance(position.step)
         ready = time.perf_counter()
         for rows in batches:

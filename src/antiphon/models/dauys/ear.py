@@ -13,6 +13,8 @@ from antiphon.layers.stack import Stack
 from antiphon.models.config import EarConfig, SpotterConfig
 from antiphon.models.interface import Heard
 
+GATE_OFFSET = 6  # a latch starts nearly shut, and so forgets over some 400 frames
+
 
 class CodeEmbedding(nn.Module):
     """One table for each codebook."""
@@ -82,14 +84,41 @@ class Spotter(nn.Module):
         return summary, local, SpotterState(tuple(pasts), detections[:, -self.history :])
 
 
+class Latches(nn.Module):
+    """Values that stay as they are until a gate overwrites them, as in a minimal GRU.
+
+    Mamba-2 could do the same, but learns to forget quickly long before a fact is first asked for.
+    """
+
+    def __init__(self, width: int, count: int) -> None:
+        super().__init__()
+        self.norm = nn.RMSNorm(width, eps=1e-5)
+        self.write = nn.Linear(width, 2 * count)
+        self.read = nn.Linear(count, width, bias=False)
+        nn.init.zeros_(self.read.weight)
+
+    def initial_state(self, batch: int) -> Tensor:
+        return self.read.weight.new_zeros(batch, 1, self.read.in_features)
+
+    def forward(self, x: Tensor, held: Tensor) -> tuple[Tensor, Tensor]:
+        values, gates = self.write(self.norm(x)).float().chunk(2, dim=-1)
+        values, gates, history = values.tanh(), (gates - GATE_OFFSET).sigmoid(), []
+        for value, gate in zip(values.split(1, dim=1), gates.split(1, dim=1), strict=True):
+            held = held + gate * (value - held)
+            history.append(held)
+        return x + self.read(torch.cat(history, dim=1)), held
+
+
 class EarState(NamedTuple):
     spotter: SpotterState | tuple[()]
+    latches: Tensor | tuple[()]  # [batch, 1, latches]
     blocks: tuple[MambaState, ...]
 
 
 class Hearing(NamedTuple):
     states: Tensor  # [batch, frames, width]: what the tower reads
     local: Tensor  # the same shape, from the last second alone if there is a spotter
+    names: Tensor | None = None  # [batch, frames, names]: logits of the question that has ended
 
 
 class Ear(nn.Module):
@@ -101,13 +130,20 @@ class Ear(nn.Module):
         self.role = nn.Parameter(torch.zeros(inputs))
         self.project = nn.Linear(inputs, width)
         self.spotter = Spotter(width, config.spotter) if config.spotter else None
+        self.latches = Latches(width, config.latches) if config.latches else None
         self.blocks = Stack(
             MambaBlock(width, config.d_state, config.blocks) for _ in range(config.blocks)
+        )
+        self.namer = (
+            nn.Sequential(nn.RMSNorm(width, eps=1e-5), nn.Linear(width, config.names))
+            if config.names
+            else None
         )
 
     def initial_state(self, batch: int) -> EarState:
         return EarState(
             self.spotter.initial_state(batch) if self.spotter else (),
+            self.latches.initial_state(batch) if self.latches else (),
             tuple(block.initial_state(batch) for block in self.blocks),
         )
 
@@ -116,11 +152,14 @@ class Ear(nn.Module):
     ) -> tuple[Hearing, EarState]:
         x = self.embed(heard.codes).sum(dim=2) if self.embed else heard.features
         x = local = self.project(x + self.role).float()
-        spotter = state.spotter
+        spotter, latches = state.spotter, state.latches
         if self.spotter:
             x, local, spotter = self.spotter(x, spotter, dropout)
+        if self.latches:
+            x, latches = self.latches(x, latches)
         blocks = []
         for block, held in zip(self.blocks, state.blocks, strict=True):
             x, held = block(x, held)
             blocks.append(held)
-        return Hearing(x, local if self.spotter else x), EarState(spotter, tuple(blocks))
+        hearing = Hearing(x, local if self.spotter else x, self.namer(x) if self.namer else None)
+        return hearing, EarState(spotter, latches, tuple(blocks))

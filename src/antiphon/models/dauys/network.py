@@ -18,6 +18,7 @@ from antiphon.models.dauys.ear import CodeEmbedding, Ear, EarState, Hearing
 from antiphon.models.interface import Draw, DuplexModel, Heard, token_losses
 
 ACTIVITY_TIMES = 6  # now and five frames ahead
+NAME_GAIN = 8  # each name is seldom heard, so its vector must learn more from each hearing
 EPS = 1e-5
 
 
@@ -115,6 +116,9 @@ class Dauys(DuplexModel):
         self.roles = nn.Parameter(torch.zeros(2, config.embedding))  # in the tower, in the depth
         self.project = nn.Linear(config.embedding, tower.width)
         self.add_ear = nn.Linear(ear_width, tower.width) if tower.add_ear else None
+        # Left to read the ear's state, a tower makes many times the mistakes of the ear's own loss.
+        names = config.ear.names
+        self.add_name = nn.Linear(names, tower.width, bias=False) if names else None
         self.tower: Stack[MambaBlock | CrossBlock] = Stack(
             MambaBlock(tower.width, tower.d_state, len(tower.layout))
             if kind == "M"
@@ -163,6 +167,8 @@ class Dauys(DuplexModel):
         x = self.project(own.sum(dim=2) + self.roles[0]).float()
         if self.add_ear:
             x = x + self.add_ear(ear)
+        if self.add_name and hearing.names is not None:
+            x = x + NAME_GAIN * self.add_name(hearing.names.detach().softmax(dim=-1))
 
         span, tower = None, []
         for block, held in zip(self.tower, state.tower, strict=True):
@@ -231,7 +237,7 @@ class Dauys(DuplexModel):
     def components(self) -> dict[str, int]:
         """Parameter counts, in the rows of the report's table."""
         rows = {
-            "Other": ("ear.role", "norm.", "to_partner.", "add_ear."),
+            "Other": ("ear.role", "norm.", "to_partner.", "add_ear.", "add_name."),
             "Ear embeddings and projection": ("ear.embed.", "ear.project."),
             "Ear": ("ear.",),
             "Model embeddings": ("embed.", "roles"),

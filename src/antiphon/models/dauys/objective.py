@@ -33,11 +33,14 @@ class DauysLosses(Schema):
     words: float = Field(0.0, ge=0)  # it names each of the user's words as the word ends
     opening_weight: float = Field(1.0, gt=0)  # of the first frames of each turn
     opening_frames: int = Field(4, ge=1)
+    # Of its silence. Far below `opening_weight`, it learns to answer whenever it is in doubt.
+    waiting_weight: float = Field(1.0, gt=0)
     depth_share: float = Field(1.0, gt=0, le=1)  # of speech frames that train the depth decoder
     silent_depth_share: float = Field(1.0, gt=0, le=1)
     next_frame_share: float = Field(1.0, gt=0, le=1)
     dropout: float = Field(0.0, ge=0, lt=1)
     feature_noise: float = Field(0.0, ge=0)  # added to ear features, whose spread is about 0.8
+    feature_blur: float = Field(0.0, ge=0)  # of other frames' features, added to each
     feature_gaps: float = Field(0.0, ge=0, lt=1)  # share of frames whose ear features are erased
 
     @property
@@ -63,6 +66,7 @@ class DauysObjective(Objective):
 
         # Resuming needs optimiser state for every trainable weight, so unused ones are frozen.
         used = {
+            "ear.namer.": options.question,
             "ear.": options.ear_only or model.config.ear.trainable,
             "cb0_head.": options.cb0,
             "depth.": options.depth,
@@ -81,14 +85,15 @@ class DauysObjective(Objective):
             self.next_frame = NextFrame(width)
         if options.units:
             self.past_units = PastUnits(width, labels.units)
-        self.understanding = Understanding(width, labels, self.factors)
+        self.understanding = Understanding(model.config.ear, labels, self.factors)
 
     def weights(self, batch: Batch) -> dict[str, Tensor]:
         options, scored, speaking = self.options, batch.scored.float(), batch.active[..., 0]
         emphasis = torch.where(batch.openings(options.opening_frames), options.opening_weight, 1.0)
+        waiting = ~(speaking | speaking.roll(1, 1))
         share = torch.where(speaking, options.depth_share, options.silent_depth_share)
         weights = {
-            "cb0": scored * emphasis,
+            "cb0": scored * torch.where(waiting, options.waiting_weight, emphasis),
             "cb0_accuracy": scored * speaking,
             "depth": scored * (torch.rand_like(share) < (share * emphasis if self.training else 1)),
             "activity": _ahead(scored, ACTIVITY_TIMES),
@@ -128,9 +133,18 @@ class DauysObjective(Objective):
 
     def _disturbed(self, heard: Heard) -> Heard:
         """Noise on each frame, and a shift of each row as another voice would give."""
-        noise, features = self.options.feature_noise, heard.features
-        if not (noise or self.options.feature_gaps) or not features.numel():
+        noise, blur, features = (
+            self.options.feature_noise,
+            self.options.feature_blur,
+            heard.features,
+        )
+        if not (noise or blur or self.options.feature_gaps) or not features.numel():
             return heard
+        # A network averages white noise away. Voices differ along the directions that speech has.
+        frames = features.flatten(0, 1)
+        others = frames[torch.randperm(len(frames))].view_as(features) - frames.mean(dim=0)
+        blurring = 2 * blur * torch.rand_like(features[:, :1, :1])
+        features = features + blurring * (others + 0.5 * others[:, :1])
         features = features * (torch.rand_like(features[..., :1]) >= self.options.feature_gaps)
         strength = 2 * noise * torch.rand_like(features[:, :1, :1])
         shift = torch.randn_like(features) + 0.5 * torch.randn_like(features[:, :1])

@@ -4,6 +4,7 @@ Next-frame loss barely rewards listening, since one or two frames of a reply dep
 """
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import torch
@@ -11,13 +12,16 @@ from torch import Tensor, nn
 
 from antiphon.conversation import LINK_SLOTS, Conversation, Turn
 from antiphon.models.batch import Batch
+from antiphon.models.config import EarConfig
 from antiphon.models.dauys.ear import Hearing
 from antiphon.models.interface import token_losses
 from antiphon.text.words import words_of
 
 HEADS = "question", "slots", "words"
 QUESTION_FRAMES = 8  # after a question ends, in which the ear must name it
+HELD_FRAMES = 24  # and in every other one of which it still must, unless another begins
 IDLE_STRIDE = 8  # of the frames far from any question's end, one in so many must name none
+TOLD_STRIDE = 8  # likewise, of those that must hold a fact
 
 Label = tuple[str, str]  # a choice, such as a slot's name, and one of its values
 NO_QUESTION = "", ""
@@ -28,8 +32,8 @@ def _slots(turn: Turn) -> list[Label]:
 
 
 def _told(turn: Turn) -> list[Label]:
-    """What a question needs from an earlier turn."""
-    return [(f"told {slot}", value) for slot, value in _slots(turn) if "refers_to" in turn.slots]
+    """Its slots as the values of a fact, which must outlast other questions."""
+    return [(f"told {slot}", value) for slot, value in _slots(turn)]
 
 
 class Labels(NamedTuple):
@@ -46,7 +50,7 @@ class Labels(NamedTuple):
         for turn in turns:
             if turn.kind != "echo":
                 questions.add(("", turn.question))
-                slots.update(_slots(turn), _told(turn))
+                slots.update(_slots(turn), _told(turn) if "refers_to" in turn.slots else ())
                 words.update(("", word) for word in words_of(turn.text))
         return cls(sorted(questions), sorted(slots), sorted(words), units)
 
@@ -60,11 +64,14 @@ def _asked(conversation: Conversation) -> list[Turn]:
 
 def _question_marks(conversation: Conversation) -> Marks:
     idle = set(range(0, conversation.frames, IDLE_STRIDE))
-    for turn in _asked(conversation):
+    asked = _asked(conversation)
+    for turn, following in zip_longest(asked, asked[1:]):
         # Just before the end it may already know, and afterwards it may remember.
         end = turn.frames.stop
-        idle -= set(range(end - 3, end + 3 * QUESTION_FRAMES))
-        yield range(end, end + QUESTION_FRAMES), ("", turn.question)
+        idle -= set(range(end - 3, end + HELD_FRAMES + QUESTION_FRAMES))
+        stop = min(end + HELD_FRAMES, following.frames.start if following else conversation.frames)
+        held = range(end + QUESTION_FRAMES, stop, 2)
+        yield [*range(end, end + QUESTION_FRAMES), *held], ("", turn.question)
     yield sorted(idle), NO_QUESTION
 
 
@@ -78,9 +85,11 @@ def _slot_marks(conversation: Conversation) -> Marks:
         )
         for label in _slots(turn):
             yield range(end + 1, max(stop, end + 4), 2), label
-        tellings = [t for t in asked[:index] if t.question == turn.slots.get("refers_to")]
-        for label in _told(turn) if tellings else ():
-            yield range(tellings[-1].frames.stop + 1, end, 4), label
+        if fact := turn.slots.get("tells_fact"):  # it holds until it is told anew
+            again = [t for t in asked[index + 1 :] if t.slots.get("tells_fact") == fact]
+            until = again[0].frames.start if again else conversation.frames
+            for label in _told(turn):
+                yield range(end + 1, until, TOLD_STRIDE), label
 
 
 def _word_marks(conversation: Conversation) -> Marks:
@@ -91,12 +100,15 @@ def _word_marks(conversation: Conversation) -> Marks:
 
 
 class _Head(nn.Module):
-    def __init__(self, width: int, labels: Sequence[Label]) -> None:
+    """Without a `width`, it is given logits."""
+
+    def __init__(self, width: int | None, labels: Sequence[Label]) -> None:
         super().__init__()
         self.numbers = {label: number for number, label in enumerate(labels)}
         choices = sorted({choice for choice, _ in labels})
         self.choice_of = [choices.index(choice) for choice, _ in labels]
-        self.norm, self.linear = nn.RMSNorm(width), nn.Linear(width, max(len(labels), 1))
+        self.norm = nn.RMSNorm(width) if width else nn.Identity()
+        self.linear = nn.Linear(width, max(len(labels), 1)) if width else nn.Identity()
 
     def forward(self, states: Tensor, marks: Tensor) -> tuple[Tensor, Tensor]:
         """The summed loss, and which marks it gets right. Only one choice's values compete."""
@@ -109,10 +121,11 @@ class _Head(nn.Module):
 
 
 class Understanding(nn.Module):
-    def __init__(self, width: int, labels: Labels, wanted: Container[str]) -> None:
+    def __init__(self, ear: EarConfig, labels: Labels, wanted: Container[str]) -> None:
         super().__init__()
+        widths = dict.fromkeys(HEADS, ear.width) | ({"question": None} if ear.names else {})
         self.heads = nn.ModuleDict(
-            {name: _Head(width, getattr(labels, name)) for name in HEADS if name in wanted}
+            {name: _Head(widths[name], getattr(labels, name)) for name in HEADS if name in wanted}
         )
 
     def _marks(self, batch: Batch) -> Iterator[tuple[str, _Head, Tensor, Tensor]]:
@@ -139,7 +152,9 @@ class Understanding(nn.Module):
 
     def forward(self, batch: Batch, hearing: Hearing) -> dict[str, Tensor]:
         sums = {}
+        named = hearing.states if hearing.names is None else hearing.names
+        read = {"question": named, "slots": hearing.states, "words": hearing.local}
         for name, head, marks, counted in self._marks(batch):
-            sums[name], right = head(hearing.local if name == "words" else hearing.states, marks)
+            sums[name], right = head(read[name], marks)
             sums[f"{name}_accuracy"] = (right * counted).sum()
         return sums

@@ -33,6 +33,8 @@ topics:
     dev:
       - what is the noise that a {animal} makes?
       - how do {animals} sound?
+      - on a farm, which noise ought a {animal} to make?
+      - somebody asked me about the sound of {animals}.
     test:
       - which sound comes from a {animal}?
       - I'd love to hear what {animals} say.
@@ -72,6 +74,8 @@ topics:
     dev:
       - which word means a baby {animal}?
       - what are the babies of {animals} called?
+      - I never learned what a baby {animal} is called.
+      - how should one refer to a young {animal}?
     test:
       - what name do we give to a baby {animal}?
       - I'd love to know the word for a young {animal}.
@@ -107,6 +111,8 @@ topics:
     dev:
       - in what place does a {animal} live?
       - where is home for a {animal}?
+      - whereabouts does a {animal} normally live?
+      - we keep arguing about the home of a {animal}.
     test:
       - I'd love to know where the {animal} lives.
       - what kind of place do {animals} live in?
@@ -140,6 +146,8 @@ topics:
     dev:
       - what colour would {thing} be?
       - how would you describe the colour of {thing}?
+      - I can never decide what colour {thing} is.
+      - in real life, what colour has {thing} got?
     test:
       - I'd love to know what colour {thing} has.
       - which colour do you see on {thing}?
@@ -176,6 +184,8 @@ topics:
     dev:
       - what would be the opposite of {word}?
       - can you think of a word opposite to {word}?
+      - help me find the exact opposite of {word}.
+      - my homework wants the opposite of {word}.
     test:
       - I'd love to know the opposite of {word}.
       - what's the opposite word for {word}?
@@ -213,6 +223,8 @@ topics:
     dev:
       - with what do we {verb}?
       - name the body part that we {verb} with.
+      - through which organ do humans {verb}?
+      - explain what a person must use to {verb}.
     test:
       - I'd love to know what people {verb} with.
       - which part do humans use to {verb}?
@@ -238,6 +250,7 @@ topics:
       - (tell me|do you know) what to (take|wear|bring) (when it's {weather}|in {day} weather).
     dev:
       - what would you bring if the weather is {day}?
+      - they said it might be {day}, what ought I to wear?
     test:
       - what shall I take with me in {day} weather?
       - if it is {weather}, what do people need?
@@ -259,6 +272,7 @@ topics:
       - (tell me|do you know) what to do (when|if) (I'm|you're|I get) {state}.
     dev:
       - what would you do if you were {state}?
+      - lately I'm always {state}, what do you recommend?
     test:
       - what shall I do about being {state}?
       - when somebody is {state}, what do they need?
@@ -281,6 +295,7 @@ topics:
       - (tell me|do you know) how (you|people) feel when (you|they) {event}.
     dev:
       - what do children feel when they {event}?
+      - imagine you {event}, how are you likely to feel?
     test:
       - how will I feel if I {event}?
       - name the feeling you have when you {event}.
@@ -303,6 +318,7 @@ topics:
       - (do you know|can you tell me|tell me) what [kind of thing] {thing} is?
     dev:
       - to which group does {thing} belong?
+      - under which category should I put {thing}?
     test:
       - what category would you put {thing} in?
       - what is {thing} a type of?
@@ -329,6 +345,7 @@ topics:
       - (do you know|can you tell me|tell me) what {thing} is [used] for?
     dev:
       - what would I need {thing} for?
+      - explain the main purpose of {thing}.
     test:
       - for what do people use {thing}?
       - what could I do with {thing}?
@@ -355,6 +372,7 @@ topics:
       - (what's|what is|name) (the|a) place where (you|we|people) {activity}.
     dev:
       - where would someone {activity}?
+      - whereabouts in town could I {activity}?
     test:
       - in which place can children {activity}?
       - where's a good spot to {activity}?
@@ -386,6 +404,7 @@ topics:
     dev:
       - what would come after {number}?
       - name the number that follows {number}.
+      - I got stuck, what comes straight after {number}?
     test:
       - I'd love to know which number is after {number}.
       - what do we count after {number}?
@@ -423,6 +442,7 @@ topics:
     dev:
       - what would come before {number}?
       - name the number that is just before {number}.
+      - going backwards, what sits before {number}?
     test:
       - I'd love to know which number is before {number}.
       - what do we count before {number}?
@@ -470,6 +490,7 @@ topics:
     dev:
       - what would {a} plus {b} be?
       - how much do {a} and {b} make?
+      - help me figure out {a} plus {b}.
     test:
       - I'd love to know the result of {a} plus {b}.
       - what number is {a} plus {b}?

@@ -17,7 +17,9 @@ topics:
       - (what's|what is) {number} doubled?
       - (do you know|tell me) what (double|twice) {number} is?
       - what do (you|I) get (if|when) (you|I) double {number}?
-    dev: ["what would twice {number} be?"]
+    dev:
+      - what would twice {number} be?
+      - help me figure out double {number}.
     test:
       - which number is double {number}?
       - I'd love to know the double of {number}.
@@ -38,7 +40,9 @@ topics:
       - (tell me|give me|work out|do you know) half of {number}[, please].
       - "[can you|please] (cut|split|divide) {number} in half."
       - half of {number} [is what|makes what]?
-    dev: ["what would half of {number} be?"]
+    dev:
+      - what would half of {number} be?
+      - I got stuck on half of {number}.
     test:
       - which number is half of {number}?
       - I'd love to know what half of {number} comes to.
@@ -59,7 +63,9 @@ topics:
       - is {a} or {b} (bigger|larger|greater|the bigger number)?
       - (tell me|pick|name|what's) the (bigger|larger|greater) of {a} and {b}.
       - (of|between) {a} and {b}, which is (bigger|larger|higher)?
-    dev: ["which would be larger, {a} or {b}?"]
+    dev:
+      - which would be larger, {a} or {b}?
+      - we keep arguing whether {a} or {b} is larger.
     test:
       - I'd love to know if {a} or {b} is bigger.
       - choose the larger number, {a} or {b}.
@@ -95,7 +101,9 @@ topics:
       - "{shape} has how many sides?"
       - (tell me|count|what's|give me) the (sides|number of sides) (of|on) {shape}.
       - (do you know|can you tell me) how many sides {shape} has?
-    dev: ["how many sides would {shape} have?"]
+    dev:
+      - how many sides would {shape} have?
+      - I always forget how many sides {shape} has.
     test:
       - I'd love to know how many sides there are to {shape}.
       - how many sides do you draw for {shape}?
@@ -117,7 +125,9 @@ topics:
       - who (says|goes) {sound}?
       - (name|tell me|what's) (the|an) animal that (says|goes) {sound}.
       - (do you know|can you tell me) (which|what) animal (says|goes) {sound}?
-    dev: ["which animal would say {sound}?"]
+    dev:
+      - which animal would say {sound}?
+      - guess which animal normally says {sound}.
     test:
       - I'd love to know who it is that says {sound}.
       - what kind of animal goes {sound} all day?
@@ -141,7 +151,9 @@ topics:
       - (which|what) (person|worker|kind of person) {work}?
       - (do you know|can you tell me|tell me) who {work}?
       - (someone|a person) who {work} is [called] what?
-    dev: ["name the person who {work}."]
+    dev:
+      - name the person who {work}.
+      - I never learned who normally {work}.
     test:
       - I'd love to know who it is that {work}.
       - what is the word for somebody who {work}?
@@ -164,7 +176,9 @@ topics:
       - (tell me|give me|say|do you know) the plural of {word}[, please].
       - how do you say {word} in the plural?
       - "[the] plural of {word} [is what]?"
-    dev: ["what would the plural of {word} be?"]
+    dev:
+      - what would the plural of {word} be?
+      - help me find the correct plural of {word}.
     test:
       - I'd love to know the plural for {word}.
       - which word is the plural of {word}?
@@ -186,7 +200,9 @@ topics:
       - (in what room|where in the house|where at home) do (we|you|people) {activity}?
       - (name|what's|tell me) the room where (we|you) {activity}.
       - (which|what) room do (I|you) (use|go to) to {activity}?
-    dev: ["in which room would I {activity}?"]
+    dev:
+      - in which room would I {activity}?
+      - in which room ought a person to {activity}?
     test:
       - I'd love to know which room people {activity} in.
       - what is the best room to {activity}?
@@ -207,7 +223,9 @@ topics:
       - (what's|what is|tell me|describe) the (taste|flavour) of {food}?
       - (do you know|can you tell me) (how {food} tastes|what {food} tastes like)?
       - (what|which) (taste|flavour) does {food} have?
-    dev: ["how would {food} taste?"]
+    dev:
+      - how would {food} taste?
+      - explain how {food} normally tastes.
     test:
       - I'd love to know the way {food} tastes.
       - what kind of taste has {food} got?
@@ -227,7 +245,9 @@ topics:
       - (what|which) material is {thing} [made of]?
       - what do (you|we|people) (make {thing} from|use to make {thing})?
       - (do you know|can you tell me|tell me) what {thing} is made of?
-    dev: ["what would {thing} be made of?"]
+    dev:
+      - what would {thing} be made of?
+      - I never learned what {thing} is really made of.
     test:
       - I'd love to know the material of {thing}.
       - from what is {thing} made?
@@ -249,7 +269,9 @@ topics:
       - what [colour] do ({a} and {b}|{b} and {a}) make [together]?
       - (what's|what is) ({a} (mixed with|plus) {b}|{b} (mixed with|plus) {a})?
       - "[can you|please] mix ({a} and {b}|{b} and {a}) [for me]."
-    dev: ["what would {b} and {a} make?"]
+    dev:
+      - what would {b} and {a} make?
+      - guess what happens if we mix {a} and {b}.
     test:
       - I'd love to know what comes from mixing {a} and {b}.
       - if I mix {b} with {a}, what will I see?
@@ -270,7 +292,9 @@ topics:
       - (where|which animal|what animal) do (we|you) get {gift} from?
       - (who gives us|name an animal that gives) {gift}?
       - (do you know|tell me) where we get {gift} [from]?
-    dev: ["which animal would give me {gift}?"]
+    dev:
+      - which animal would give me {gift}?
+      - guess which animal provides {gift}.
     test:
       - I'd love to know which animal we get {gift} from.
       - from what animal do people get {gift}?
@@ -382,6 +406,12 @@ outside:
     - (our|his) (train|landlord|laptop) (arrived late|never answers|stopped working) again.
     - what colour is (a submarine|your bicycle|envy)?
     - what is the opposite of (narrow|honest|boring)?
+    - what (sound|noise) does (a walrus|a parrot|a bicycle|a beetle) make?
+    - what is a baby (walrus|parrot|beetle|buffalo) called?
+    - what is (fourteen|sixty|eighty) plus (three|seventeen|nine)?
+    - (where does a walrus live|what is a shovel for|what is a curtain made of|how does ginger taste)?
+    - (do|should|might) (nurses|pilots|farmers) (pay taxes|get holidays|carry passports)?
+    - (switch off|please cancel|kindly repeat) (the radio|my booking|the last message).
   # Half are near misses: the script's own wordings, about things that it never mentions.
   test:
     - what (sound|noise) does (an otter|a dolphin|a hedgehog|a squirrel|a trumpet) make?
