@@ -60,7 +60,7 @@ GAPS = f"CB0 gap/{TIMED}/{SPEECH}", f"CB0 gap/{SAME_VOICE}/{OPENING}"
 
 
 def write_script(path):
-    starter = yaml.safe_load((SHIPPED / "scripts" / "starter.yaml").read_bytes())
+    starter = yaml.safe_load((SHIPPED / "scripts" / "starter-en.yaml").read_bytes())
     topics = {name: starter["topics"][name] | {"unknown": []} for name in TOPICS}
     write_text(path, json.dumps({"openers": starter["openers"], "topics": topics}))
 

@@ -23,7 +23,7 @@ FAST = LEAD_SECONDS - 1  # as far ahead of the clock as a caller may safely run
 def parser(description: str | None, questions: int) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
     options.add_argument("--model", default="starter")
-    options.add_argument("--script", default="starter")
+    options.add_argument("--script", default="starter-en")
     options.add_argument("--split", default="test", choices=["dev", "test"])
     options.add_argument("--questions", type=int, default=questions)
     return options

@@ -68,7 +68,7 @@ def corpora():
     for count in (3, 30):
         corpus, size = f"corpus-{count}", f"{count} dialogues"
         options = "--conversations", count, "-o", corpus
-        show(f"data synth, {size}", "data", "synth", "starter", *voices, *options)
+        show(f"data synth, {size}", "data", "synth", "starter-en", *voices, *options)
         show(f"data inspect, {size}", "data", "inspect", corpus)
         show(f"data export, {size}", "data", "export", corpus, "-o", f"{corpus}-exported")
         show(f"bench listening, {size}", "bench", "listening", corpus)

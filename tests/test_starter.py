@@ -23,11 +23,9 @@ def judge():
 
 
 def test_the_script_covers_its_topics_and_holds_out_whole_templates():
-    larger = read_script("trilingual")
-    assert len(SCRIPT.known) == 189 and SCRIPT.known[0].id == larger.known[0].id
-    assert Counter(q.language for q in larger.known) == {"en": 302, "hi": 60, "te": 60}
+    assert Counter(q.language for q in SCRIPT.known) == {"en": 302, "hi": 60, "te": 60}
     owners = {}
-    for question in larger.questions:
+    for question in SCRIPT.questions:
         for phrasing in question.phrasings:
             for text in wordings(phrasing.pattern):
                 owner = phrasing.split, question.answer

@@ -13,7 +13,7 @@ from antiphon.errors import ScriptError
 from antiphon.synth.clips import Clip
 from antiphon.synth.readers import read_script
 
-SCRIPT = read_script("trilingual")
+SCRIPT = read_script("starter")
 CLIP = Clip("Tell me the colour of snow.", "piper:en_US-john-medium")
 ITEM = Item(SCRIPT.known[0], CLIP.text, CLIP.voice, partial(spoken, CLIP))
 

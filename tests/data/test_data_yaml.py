@@ -71,7 +71,7 @@ def test_a_patterns_expression_matches_its_wordings_and_no_shorter_ones():
         assert bool(expression(pattern).match("".join(words))) == (words in whole)
 
 
-@pytest.mark.parametrize("source", ["trilingual", COFFEE])
+@pytest.mark.parametrize("source", ["starter", COFFEE])
 def test_rewording_keeps_what_decides_the_answer_and_a_near_miss_does_not(source):
     script, chance = read_script(source), random.Random(0)
     reworder = Reworder(script, lambda _: True)

@@ -176,9 +176,11 @@ PRESETS: dict[str, NetworkConfig] = {
             d_state=32,
             input="features",
             trainable=True,
-            spotter=SpotterConfig(),
+            spotter=SpotterConfig(detectors=512, windows=5),
+            names=1,
+            latches=32,
         ),
-        tower=_SMALL_TOWER.model_copy(update={"add_ear": True}),
+        tower=_SMALL_TOWER.model_copy(update={"layout": "MMM", "add_ear": True}),
         depth=_SMALL_DEPTH,
     ),
     "dauys-tiny": DauysConfig(

@@ -11,7 +11,7 @@ data:
   heard: {corpus: corpora/books, view: heard, language: en, hold_out: {by: speaker, share: 0.15}}
   books: {corpus: corpora/books, view: book, language: en, hold_out: {by: speaker, share: 0.15}}
   children:
-    script: scripts/starter.yaml
+    script: scripts/starter-en.yaml
     voices: {piper: {clips: 6}}
     dev_voices: {piper: {clips: 1}}
   pairs:

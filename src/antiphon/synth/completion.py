@@ -37,7 +37,7 @@ class Completion(Schema):
 
 def complete(script: Script, settings: Completion) -> Script:
     """Nothing made here depends on an answer's words, so editing one keeps the user's clips."""
-    starter = read_script("trilingual").only(lambda question: question.language == "en")
+    starter = read_script("starter").only(lambda question: question.language == "en")
     if settings.decline and not (is_speakable(settings.decline) and len(settings.decline) <= 400):
         raise SettingError("the words to decline with must be speakable, and at most 400 letters")
     known = [_completed(q, starter.questions[0].openers, settings.hold_out) for q in script.known]

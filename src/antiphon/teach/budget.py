@@ -31,6 +31,7 @@ WORD_SECONDS = 0.4
 KOKORO_TAKES = 2
 HEARINGS = 400  # of each question, by the ear alone
 SAYINGS = 120  # of each answer
+DEPTH_SHARE = 0.25  # more than in the starter's last stage, since the answers are new
 BATCH_FRAMES = 1152
 UNLEARNING_STEPS = 100  # of each stage, to leave the starter's script behind
 EFFORTS = [0.1 * 1.1**n for n in range(40)]
@@ -118,9 +119,12 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
         "dialogue": SAYINGS * sum(q.weight * exchange[q.id] for q in questions),
     }
 
-    recipe, training = read_recipe(find_recipe("trilingual")).model_dump(), 0.0
-    recipe["stages"] = [stage for stage in recipe["stages"] if stage["name"] in needed]
-    recipe["data"]["questions"] = recipe["data"].pop("doubtful")
+    recipe, training = read_recipe(find_recipe("starter")).model_dump(), 0.0
+    named = {stage["name"]: stage for stage in recipe["stages"]}
+    speaking = named["dialogue"] | {key: named["trust"][key] for key in ("losses", "mix")}
+    speaking["losses"]["depth_share"] = DEPTH_SHARE
+    recipe["stages"] = [named["finer-ear"], speaking]
+    recipe["data"] = {name: recipe["data"][name] for name in ("drill", "trusting")}
     for stage in recipe["stages"]:
         own_steps = needed[stage["name"]] * FRAME_RATE / (rows * frames)
         steps = max(round(effort * (UNLEARNING_STEPS + own_steps)), 20)
