@@ -6,9 +6,11 @@ import torch
 from antiphon.audio import FRAME_RATE
 from antiphon.conversation import Channel, Conversation, Turn, Word
 from antiphon.models.batch import Batch
-from antiphon.models.config import EarConfig
-from antiphon.models.dauys.ear import Hearing, Latches
+from antiphon.models.config import PRESETS, EarConfig
+from antiphon.models.dauys.ear import Hearing, Latches, latch
+from antiphon.models.dauys.network import Dauys
 from antiphon.models.dauys.understanding import HEADS, Labels, Understanding
+from antiphon.models.interface import Heard
 
 
 def turn(kind, start, end, text="", **labels):
@@ -60,3 +62,31 @@ def test_a_latch_keeps_its_value_until_its_gate_opens_again():
     _, first = latches(heard[:, :1500], latches.initial_state(1))
     _, second = latches(heard[:, 1500:], first)
     assert first.item() > 0.99 and second.item() < -0.99
+
+
+def test_latching_many_frames_at_once_follows_the_recurrence():
+    torch.manual_seed(0)
+    for frames in (1, 2, 3, 8, 37):
+        values, gates = torch.randn(2, frames, 3), torch.rand(2, frames, 3)
+        held = torch.randn(2, 1, 3)
+        for frame, found in enumerate(latch(values, gates, held).split(1, dim=1)):
+            held = held.lerp(values[:, frame, None], gates[:, frame, None])
+            torch.testing.assert_close(found, held)
+
+
+def test_held_slots_carry_from_chunk_to_chunk_and_reach_the_tower():
+    torch.manual_seed(0)
+    tiny = PRESETS["dauys-tiny"]
+    model = Dauys(tiny.model_copy(update={"ear": tiny.ear.model_copy(update={"slots": (2, 3)})}))
+    codes = torch.randint(2048, (1, 12, 8))
+
+    def run(frames, state):
+        return model.advance(codes[:, frames], Heard(codes[:, frames], torch.zeros(0)), state)
+
+    outputs, whole, _ = run(slice(12), model.initial_state(1))
+    _, rest, _ = run(slice(5, 12), run(slice(5), model.initial_state(1))[2])
+    torch.testing.assert_close(rest.slots, whole.slots[:, 5:], atol=1e-4, rtol=0)
+    totals = [slot.sum(-1) for slot in model.ear.slots.chances(whole.slots).split([2, 3], -1)]
+    torch.testing.assert_close(torch.stack(totals), torch.ones(2, 1, 12))
+    model.ear.slots.values.bias.data[0] += 9
+    assert not torch.allclose(run(slice(12), model.initial_state(1))[0], outputs, atol=1e-3)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, PositiveInt, Tag, model_validator
 
 from antiphon.codec.constants import CODEBOOKS
 from antiphon.schema import Schema
@@ -48,6 +48,7 @@ class EarConfig(Schema):
     # How many questions it can name to the tower. Training sets any number but 0 to its data's.
     names: int = Field(0, ge=0)
     latches: int = Field(0, ge=0)  # values that it can hold for as long as a call lasts
+    slots: tuple[PositiveInt, ...] = ()  # how many values each has, of those it holds for the tower
 
 
 class TowerConfig(Schema):

@@ -16,6 +16,7 @@ from antiphon.speech.voices import speak
 from antiphon.workers import parallel_map
 
 PEAK = 0.7
+FEW = 16  # clips, which take less time than starting workers and loading their voices
 
 
 class SilentClipError(VoiceError):
@@ -81,5 +82,6 @@ class RecordedClip(Clip):
 
 def synthesise_all(clips: list[Clip], workers: int) -> None:
     missing = [clip for clip in dict.fromkeys(clips) if not clip.path.exists()]
+    workers = workers if len(missing) > FEW else 1
     for _ in track(parallel_map(Clip.synthesise, missing, workers), "Voicing", len(missing)):
         pass

@@ -41,6 +41,9 @@ def complete(script: Script, settings: Completion) -> Script:
     if settings.decline and not (is_speakable(settings.decline) and len(settings.decline) <= 400):
         raise SettingError("the words to decline with must be speakable, and at most 400 letters")
     known = [_completed(q, starter.questions[0].openers, settings.hold_out) for q in script.known]
+    # A reply in pieces leaves out what was not asked for, so the ear must know that too.
+    unasked = {slot: "" for question in known if question.pieces for slot in question.slots}
+    known = [replace(q, slots=unasked | q.slots) if q.pieces else q for q in known]
     declined = [question for question in script.questions if question.declined]
     for language in dict.fromkeys(question.language for question in known):
         own = [question for question in known if question.language == language]

@@ -22,7 +22,7 @@ ANSWERING = 1.5  # to voice, encode and check a second of an answer
 VOICING = {"kokoro": 0.8, "piper": 0.1, "flite": 0.03, "espeak": 0.03}  # a second of a question
 ENCODING = 0.13  # likewise, with the silence around it
 FRAME_COSTS = {"finer-ear": 3e-4, "dialogue": 7.5e-4}  # to train on a frame
-THREAD_SHARE = 0.7  # of a core, that each further thread adds to training
+THREAD_SHARE = 0.4  # of a core, that each further thread adds to training
 
 # What an effort of 1 gets.
 CLIPS = {"kokoro": 2, "piper": 8, "flite": 4, "espeak": 2}  # of each question
@@ -30,8 +30,9 @@ WORDS = {"kokoro": 80, "piper": 600, "flite": 600, "espeak": 0}  # in lists, in 
 WORD_SECONDS = 0.4
 KOKORO_TAKES = 2
 HEARINGS = 400  # of each question, by the ear alone
-SAYINGS = 120  # of each answer
+SAYINGS = 100  # of each answer
 DEPTH_SHARE = 0.25  # more than in the starter's last stage, since the answers are new
+PIECED_SLOTS = 2  # the loss's factor, where slots make up a reply
 BATCH_FRAMES = 1152
 UNLEARNING_STEPS = 100  # of each stage, to leave the starter's script behind
 EFFORTS = [0.1 * 1.1**n for n in range(40)]
@@ -120,6 +121,7 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
     }
 
     recipe, training = read_recipe(find_recipe("starter")).model_dump(), 0.0
+    pieced = any(question.pieces for question in questions)
     named = {stage["name"]: stage for stage in recipe["stages"]}
     speaking = named["dialogue"] | {key: named["trust"][key] for key in ("losses", "mix")}
     speaking["losses"]["depth_share"] = DEPTH_SHARE
@@ -130,6 +132,7 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
         steps = max(round(effort * (UNLEARNING_STEPS + own_steps)), 20)
         stage |= {"steps": steps, "stateful_until": steps, "rows": rows, "frames": frames}
         stage |= {"validate_every": -(-steps // 2), "validation_rows": 16}
+        stage["losses"] |= {"slots": PIECED_SLOTS} if pieced else {}
         training += steps * rows * frames * FRAME_COSTS[stage["name"]]
     development = {"piper" if "piper" in voices else "kokoro": {"clips": 1}}
     for source in recipe["data"].values():
@@ -139,6 +142,7 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
         "model": "starter",
         "description": "A full-duplex model that answers the questions of one script, and declines "
         "others. Made by `antiphon teach`, from the starter and synthetic speech.",
+        "options": {"hold_slots": pieced},
         "seed": seed,
         "save_every": 100,
         "sample_frames": 0,

@@ -20,6 +20,7 @@ from antiphon.training.recipe import Stage, locate
 
 class DauysOptions(Schema):
     tower_from: str | None = None  # a Mamba-2 text model, such as state-spaces/mamba2-130m
+    hold_slots: bool = False  # give the ear a latch for each of the data's slots
 
 
 def _losses(stage: Stage) -> DauysLosses:
@@ -30,10 +31,14 @@ class DauysFamily(Family):
     def __post_init__(self) -> None:
         network = self.config.network
         assert isinstance(network, DauysConfig)
-        if network.ear.names and any(_losses(stage).question for stage in self.recipe.stages):
-            ear = network.ear.model_copy(update={"names": len(self._labels.question)})
-            network = network.model_copy(update={"ear": ear})
-            self.config = self.config.model_copy(update={"network": network})
+        ear, losses = network.ear, [*map(_losses, self.recipe.stages)]
+        if ear.names and any(stage.question for stage in losses):
+            ear = ear.model_copy(update={"names": len(self._labels.question)})
+        holds = ear.slots or settings(DauysOptions, self.recipe.options, "options").hold_slots
+        if holds and any(stage.slots for stage in losses):
+            ear = ear.model_copy(update={"slots": self._labels.slot_sizes})
+        network = network.model_copy(update={"ear": ear})
+        self.config = self.config.model_copy(update={"network": network})
 
     def check(self, mixture: Mixture) -> None:
         network, losses = self.config.network, _losses(mixture.stage)
@@ -74,9 +79,10 @@ class DauysFamily(Family):
         assert isinstance(model, Dauys)
         objective = DauysObjective(model, _losses(mixture.stage), self._labels)
         extra: Weights = {}
-        if before:  # but for its names, if they were those of other questions
+        if before:  # but for its names and slots, if they were those of other questions
             own, stored = model.state_dict(), before.network().state_dict()
-            extra = {f"model.{k}": v for k, v in stored.items() if v.shape == own[k].shape}
+            fitting = (k for k in own if k in stored and stored[k].shape == own[k].shape)
+            extra = {f"model.{name}": stored[name] for name in fitting}
             extra |= stored_heads(before, objective)
         elif source := self.recipe.options.get("tower_from"):
             tower = tower_weights(model, locate(source, self.base).as_posix())

@@ -14,6 +14,7 @@ from antiphon.models.config import EarConfig, SpotterConfig
 from antiphon.models.interface import Heard
 
 GATE_OFFSET = 6  # a latch starts nearly shut, and so forgets over some 400 frames
+SLOT_GATE_OFFSET = 3  # and a slot over 20
 
 
 class CodeEmbedding(nn.Module):
@@ -84,6 +85,16 @@ class Spotter(nn.Module):
         return summary, local, SpotterState(tuple(pasts), detections[:, -self.history :])
 
 
+def latch(values: Tensor, gates: Tensor, held: Tensor) -> Tensor:
+    """held += gate * (value - held) at every frame. Each pass doubles the frames summed."""
+    kept, written, reach = 1 - gates, gates * values, 1
+    while reach < values.shape[1]:
+        later = 0, 0, reach, -reach
+        written = written + kept * F.pad(written, later)
+        kept, reach = kept * F.pad(kept, later, value=1), 2 * reach
+    return written + kept * held
+
+
 class Latches(nn.Module):
     """Values that stay as they are until a gate overwrites them, as in a minimal GRU.
 
@@ -102,23 +113,45 @@ class Latches(nn.Module):
 
     def forward(self, x: Tensor, held: Tensor) -> tuple[Tensor, Tensor]:
         values, gates = self.write(self.norm(x)).float().chunk(2, dim=-1)
-        values, gates, history = values.tanh(), (gates - GATE_OFFSET).sigmoid(), []
-        for value, gate in zip(values.split(1, dim=1), gates.split(1, dim=1), strict=True):
-            held = held + gate * (value - held)
-            history.append(held)
-        return x + self.read(torch.cat(history, dim=1)), held
+        history = latch(values.tanh(), (gates - GATE_OFFSET).sigmoid(), held)
+        return x + self.read(history), history[:, -1:]
+
+
+class Slots(nn.Module):
+    """Each slot's logits, latched behind one gate, so that a long reply can repeat them all."""
+
+    def __init__(self, width: int, sizes: tuple[int, ...]) -> None:
+        super().__init__()
+        self.sizes = sizes
+        self.norm = nn.RMSNorm(width, eps=1e-5)
+        self.values = nn.Linear(width, sum(sizes))
+        self.gates = nn.Linear(width, len(sizes))
+
+    def initial_state(self, batch: int) -> Tensor:
+        return self.values.weight.new_zeros(batch, 1, sum(self.sizes))
+
+    def forward(self, x: Tensor, held: Tensor) -> Tensor:
+        x = self.norm(x)
+        gates = (self.gates(x).float() - SLOT_GATE_OFFSET).sigmoid().split(1, dim=-1)
+        spread = [gate.expand(-1, -1, size) for gate, size in zip(gates, self.sizes, strict=True)]
+        return latch(self.values(x).float(), torch.cat(spread, dim=-1), held)
+
+    def chances(self, logits: Tensor) -> Tensor:
+        return torch.cat([slot.softmax(dim=-1) for slot in logits.split([*self.sizes], -1)], -1)
 
 
 class EarState(NamedTuple):
     spotter: SpotterState | tuple[()]
     latches: Tensor | tuple[()]  # [batch, 1, latches]
     blocks: tuple[MambaState, ...]
+    slots: Tensor | tuple[()]  # [batch, 1, all slots' values]
 
 
 class Hearing(NamedTuple):
     states: Tensor  # [batch, frames, width]: what the tower reads
     local: Tensor  # the same shape, from the last second alone if there is a spotter
     names: Tensor | None = None  # [batch, frames, names]: logits of the question that has ended
+    slots: Tensor | None = None  # [batch, frames, all slots' values]: logits
 
 
 class Ear(nn.Module):
@@ -139,12 +172,14 @@ class Ear(nn.Module):
             if config.names
             else None
         )
+        self.slots = Slots(width, config.slots) if config.slots else None
 
     def initial_state(self, batch: int) -> EarState:
         return EarState(
             self.spotter.initial_state(batch) if self.spotter else (),
             self.latches.initial_state(batch) if self.latches else (),
             tuple(block.initial_state(batch) for block in self.blocks),
+            self.slots.initial_state(batch) if self.slots else (),
         )
 
     def forward(
@@ -161,5 +196,7 @@ class Ear(nn.Module):
         for block, held in zip(self.blocks, state.blocks, strict=True):
             x, held = block(x, held)
             blocks.append(held)
-        hearing = Hearing(x, local if self.spotter else x, self.namer(x) if self.namer else None)
-        return hearing, EarState(spotter, latches, tuple(blocks))
+        names = self.namer(x) if self.namer else None
+        slots = self.slots(x, state.slots) if self.slots else None
+        after = EarState(spotter, latches, tuple(blocks), () if slots is None else slots[:, -1:])
+        return Hearing(x, local if self.spotter else x, names, slots), after

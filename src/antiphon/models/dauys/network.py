@@ -19,6 +19,7 @@ from antiphon.models.interface import Draw, DuplexModel, Heard, token_losses
 
 ACTIVITY_TIMES = 6  # now and five frames ahead
 NAME_GAIN = 8  # each name is seldom heard, so its vector must learn more from each hearing
+SLOT_GAIN = 3  # likewise
 EPS = 1e-5
 
 
@@ -119,6 +120,8 @@ class Dauys(DuplexModel):
         # Left to read the ear's state, a tower makes many times the mistakes of the ear's own loss.
         names = config.ear.names
         self.add_name = nn.Linear(names, tower.width, bias=False) if names else None
+        values = sum(config.ear.slots)
+        self.add_slots = nn.Linear(values, tower.width, bias=False) if values else None
         self.tower: Stack[MambaBlock | CrossBlock] = Stack(
             MambaBlock(tower.width, tower.d_state, len(tower.layout))
             if kind == "M"
@@ -169,6 +172,8 @@ class Dauys(DuplexModel):
             x = x + self.add_ear(ear)
         if self.add_name and hearing.names is not None:
             x = x + NAME_GAIN * self.add_name(hearing.names.detach().softmax(dim=-1))
+        if self.add_slots and self.ear.slots and hearing.slots is not None:
+            x = x + SLOT_GAIN * self.add_slots(self.ear.slots.chances(hearing.slots.detach()))
 
         span, tower = None, []
         for block, held in zip(self.tower, state.tower, strict=True):
@@ -237,7 +242,7 @@ class Dauys(DuplexModel):
     def components(self) -> dict[str, int]:
         """Parameter counts, in the rows of the report's table."""
         rows = {
-            "Other": ("ear.role", "norm.", "to_partner.", "add_ear.", "add_name."),
+            "Other": ("ear.role", "norm.", "to_partner.", "add_ear.", "add_name.", "add_slots."),
             "Ear embeddings and projection": ("ear.embed.", "ear.project."),
             "Ear": ("ear.",),
             "Model embeddings": ("embed.", "roles"),

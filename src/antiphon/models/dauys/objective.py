@@ -67,6 +67,7 @@ class DauysObjective(Objective):
         # Resuming needs optimiser state for every trainable weight, so unused ones are frozen.
         used = {
             "ear.namer.": options.question,
+            "ear.slots.": options.slots,
             "ear.": options.ear_only or model.config.ear.trainable,
             "cb0_head.": options.cb0,
             "depth.": options.depth,

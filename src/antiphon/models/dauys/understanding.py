@@ -3,6 +3,7 @@
 Next-frame loss barely rewards listening, since one or two frames of a reply depend on the question.
 """
 
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
@@ -53,6 +54,10 @@ class Labels(NamedTuple):
                 slots.update(_slots(turn), _told(turn) if "refers_to" in turn.slots else ())
                 words.update(("", word) for word in words_of(turn.text))
         return cls(sorted(questions), sorted(slots), sorted(words), units)
+
+    @property
+    def slot_sizes(self) -> tuple[int, ...]:
+        return tuple(Counter(slot for slot, _ in self.slots).values())
 
 
 Marks = Iterator[tuple[Iterable[int], Label]]  # frames, and what they must name
@@ -123,7 +128,8 @@ class _Head(nn.Module):
 class Understanding(nn.Module):
     def __init__(self, ear: EarConfig, labels: Labels, wanted: Container[str]) -> None:
         super().__init__()
-        widths = dict.fromkeys(HEADS, ear.width) | ({"question": None} if ear.names else {})
+        in_the_ear = {"question": ear.names, "slots": ear.slots}
+        widths = {name: None if in_the_ear.get(name) else ear.width for name in HEADS}
         self.heads = nn.ModuleDict(
             {name: _Head(widths[name], getattr(labels, name)) for name in HEADS if name in wanted}
         )
@@ -152,8 +158,11 @@ class Understanding(nn.Module):
 
     def forward(self, batch: Batch, hearing: Hearing) -> dict[str, Tensor]:
         sums = {}
-        named = hearing.states if hearing.names is None else hearing.names
-        read = {"question": named, "slots": hearing.states, "words": hearing.local}
+        read = {
+            "question": hearing.states if hearing.names is None else hearing.names,
+            "slots": hearing.states if hearing.slots is None else hearing.slots,
+            "words": hearing.local,
+        }
         for name, head, marks, counted in self._marks(batch):
             sums[name], right = head(read[name], marks)
             sums[f"{name}_accuracy"] = (right * counted).sum()
