@@ -1,6 +1,7 @@
 """A Moshi step, a Mamba-2 block and a Moshi training step, against their reference code."""
 
 import argparse
+from functools import partial
 
 import numpy as np
 import side_by_side as timing
@@ -13,7 +14,7 @@ import antiphon
 from antiphon.bench.speed import stepper
 from antiphon.conversation import Channel, Conversation, Turn, Word
 from antiphon.files import cache_folder
-from antiphon.layers.hardware import keep_freed_memory
+from antiphon.layers.hardware import fast_dtype, keep_freed_memory
 from antiphon.layers.mamba2 import Mamba2
 from antiphon.models.batch import Batch
 from antiphon.models.folder import ModelFolder
@@ -57,14 +58,24 @@ def step():
 
 
 def mamba():
+    """In float32, and in bfloat16 too where training would choose it."""
     ours, x = Mamba2(768, 128), torch.randn(4, 256, 768, requires_grad=True)
-    works = {"antiphon": lambda: ours(x, ours.initial_state(4))[0].sum().backward()}
-    for chunk in (32, 64):
+    forwards = {"antiphon": lambda x: ours(x, ours.initial_state(4))[0]}
+    for chunk in (16, 32, 64):
         sizes = {"hidden_size": 768, "num_heads": 24, "state_size": 128, "n_groups": 1}
-        peer = Mamba2Mixer(Mamba2Config(**sizes, chunk_size=chunk), layer_idx=0)
-        works[f"transformers, chunks of {chunk}"] = lambda peer=peer: peer(x).sum().backward()
-    limit = timing.multiplying(works["antiphon"])
-    timing.compare("Mamba-2, 4 x 256 frames, both passes", timing.take_turns(works, 4), limit)
+        config = Mamba2Config(**sizes, chunk_size=chunk)
+        forwards[f"transformers, chunks of {chunk}"] = Mamba2Mixer(config, layer_idx=0)
+
+    def both_passes(forward, dtype):
+        with torch.autocast("cpu", torch.bfloat16, dtype == torch.bfloat16):
+            y = forward(x)
+        y.sum().backward()
+
+    for dtype in dict.fromkeys((torch.float32, fast_dtype(torch.device("cpu")))):
+        works = {name: partial(both_passes, forward, dtype) for name, forward in forwards.items()}
+        limit = timing.multiplying(works["antiphon"]) if dtype == torch.float32 else None
+        title = f"Mamba-2, 4 x 256 frames, both passes, {dtype}"
+        timing.compare(title, timing.take_turns(works, 4), limit)
 
 
 def training():
