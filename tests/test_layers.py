@@ -28,8 +28,12 @@ def test_mamba2_matches_transformers_in_values_and_gradients(seed):
     from transformers.models.mamba2.modeling_mamba2 import Mamba2Config, Mamba2Mixer
 
     torch.manual_seed(seed)
-    ours = Mamba2(width=64, d_state=16)
-    config = Mamba2Config(hidden_size=64, num_heads=2, state_size=16, n_groups=1, chunk_size=24)
+    d_state = 48 if seed % 2 else 16  # which take chunks of different lengths
+    ours = Mamba2(width=64, d_state=d_state)
+    ours.D.data.normal_()
+    config = Mamba2Config(
+        hidden_size=64, num_heads=2, state_size=d_state, n_groups=1, chunk_size=24
+    )
     oracle = Mamba2Mixer(config, layer_idx=0)
     oracle.load_state_dict(ours.state_dict())
     x = torch.randn(2, 75, 64)

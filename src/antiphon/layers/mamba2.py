@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 CONV_KERNEL = 4
-CHUNK = 32  # steps scanned by one matrix product
 TRITON_SCAN = find_spec("mamba_ssm") is not None
 
 
@@ -47,8 +46,8 @@ class Mamba2(nn.Module):
         x = x.unflatten(-1, (self.heads, self.head_width))
         dt = F.softplus(dt.float() + self.dt_bias)  # [batch, time, heads]
         advance = _step if u.shape[1] == 1 else _fused_scan if u.is_cuda and TRITON_SCAN else _scan
-        y, memory = advance(x, dt, -self.A_log.exp(), B, C, state.memory)
-        y = (y + x * self.D[:, None].to(x.dtype)).flatten(2) * F.silu(gate)
+        y, memory = advance(x, dt, -self.A_log.exp(), B, C, self.D, state.memory)
+        y = y.flatten(2) * F.silu(gate)
         return self.out_proj(self.norm(y.float())), MambaState(padded[:, 1 - CONV_KERNEL :], memory)
 
     def _convolve(self, padded: Tensor) -> Tensor:
@@ -57,53 +56,60 @@ class Mamba2(nn.Module):
         if padded.shape[1] == CONV_KERNEL:  # one step
             return (padded * weight[:, 0].T).sum(dim=1, keepdim=True) + bias
         # As a channels-last image, the input needs no transposed copy.
-        image = padded[:, None].permute(0, 3, 1, 2)
-        return F.conv2d(image, weight[:, :, None], bias, groups=self.mixed)[:, :, 0].transpose(1, 2)
+        image = padded.unsqueeze(1).permute(0, 3, 1, 2)
+        with torch.autocast(padded.device.type, enabled=False):  # bfloat16's gradient is slow
+            y = F.conv2d(image.to(weight.dtype), weight[:, :, None], bias, groups=self.mixed)
+        return y.permute(0, 2, 3, 1).squeeze(1).to(padded.dtype)
 
 
 def _step(
-    x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, memory: Tensor
+    x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, D: Tensor, memory: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """memory <- exp(dt * A) * memory + dt * x (outer) B, and y = memory . C"""
+    """memory <- exp(dt * A) * memory + dt * x (outer) B, and y = memory . C + D * x"""
     written = (x * dt[..., None]).flatten(1)[:, :, None] @ B  # [batch, inner, d_state]
     memory = memory * (dt * A).exp()[:, 0, :, None, None] + written.view_as(memory)
-    return (C @ memory.flatten(1, 2).transpose(1, 2)).view_as(x), memory
+    recalled = (C @ memory.flatten(1, 2).transpose(1, 2)).view_as(x)
+    return recalled + x * D[:, None].to(x.dtype), memory
 
 
 def _fused_scan(
-    x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, memory: Tensor
+    x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, D: Tensor, memory: Tensor
 ) -> tuple[Tensor, Tensor]:
     """`_scan` by the Triton kernels of Mamba-2's authors."""
     from mamba_ssm.ops.triton.ssd_combined import mamba_chunk_scan_combined
 
     B, C = B[:, :, None], C[:, :, None]  # one group
     y, memory = mamba_chunk_scan_combined(
-        x, dt, A, B, C, chunk_size=128, initial_states=memory, return_final_states=True
+        x, dt, A, B, C, chunk_size=128, D=D, initial_states=memory, return_final_states=True
     )
     return y, memory.float()
 
 
 def _scan(
-    x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, memory: Tensor
+    x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, D: Tensor, memory: Tensor
 ) -> tuple[Tensor, Tensor]:
     """`_step` for many steps: masked attention within each chunk, a recurrence between chunks."""
     time, heads, head_width = x.shape[1:]
+    chunk = 64 if B.shape[-1] > 32 else 32  # steps: a large state is better handed on less often
 
     def chunked(values: Tensor) -> Tensor:
-        if time % CHUNK:  # a padded step has dt = 0, so it neither writes nor forgets
-            values = F.pad(values, (0, 0) * (values.ndim - 2) + (0, -time % CHUNK))
-        return values.unflatten(1, (-1, CHUNK))
+        if time % chunk:  # a padded step has dt = 0, so it neither writes nor forgets
+            values = F.pad(values, (0, 0) * (values.ndim - 2) + (0, -time % chunk))
+        return values.unflatten(1, (-1, chunk))
 
-    x, B, C = chunked(x * dt[..., None].to(x.dtype)), chunked(B), chunked(C)
-    decayed = chunked(dt * A).cumsum(dim=2)  # [batch, chunks, step, heads], since chunk start
+    x, dt, B, C = map(chunked, (x, dt, B, C))
+    decayed = (dt * A).cumsum(dim=2)  # [batch, chunks, step, heads], since chunk start
+    # dt and D go into the exponents and the weights, so that x, which is large, is read less.
+    source = dt.clamp(min=1e-30).log() - decayed
 
-    by_head = decayed.transpose(2, 3)
-    # Above the diagonal the exponent is positive: clamp it, and let the triangle remove it.
-    between = (by_head[..., :, None] - by_head[..., None, :]).clamp(-60, 0).exp().to(x.dtype)
+    later, earlier = (part.transpose(2, 3).contiguous() for part in (decayed, source))
+    # Above the diagonal the exponent may overflow: clamp it, and let the triangle remove it.
+    between = (later[..., :, None] + earlier[..., None, :]).clamp(-60, 30).exp().to(x.dtype)
     weights = (C @ B.transpose(2, 3)).tril()[:, :, None] * between
+    weights = weights + torch.diag_embed(D[:, None].expand(-1, chunk)).to(x.dtype)
     within = (weights @ x.transpose(2, 3)).transpose(2, 3)
 
-    to_end = (decayed[:, :, -1:] - decayed).clamp(min=-60).exp().to(x.dtype)
+    to_end = (decayed[:, :, -1:] + source).clamp(min=-60).exp().to(x.dtype)
     written = (x * to_end[..., None]).flatten(3).transpose(2, 3) @ B
     from_start = decayed.clamp(min=-60).exp()  # the floor keeps slow subnormal numbers out
     entering = []
@@ -113,7 +119,8 @@ def _scan(
     recalled = C @ torch.stack(entering, dim=1).flatten(2, 3).transpose(2, 3)
     recalled = recalled.unflatten(-1, (heads, head_width))
     y = torch.addcmul(within, recalled, from_start[..., None].to(x.dtype))
-    return y.flatten(1, 2)[:, :time], memory
+    y = y.flatten(1, 2)
+    return y[:, :time] if time % chunk else y, memory  # even a whole slice copies its gradient
 
 
 class MambaBlock(nn.Module):
