@@ -15,6 +15,7 @@ from antiphon.bench.report import Report
 from antiphon.bench.subject import Subject
 from antiphon.errors import OutputError, ScriptError
 from antiphon.files import digest, fingerprint, require_vacant, write_text
+from antiphon.models.folder import CONFIG
 from antiphon.progress import say
 from antiphon.speech.aligner import NO_ALIGNER
 from antiphon.synth.cast import Cast, agent_voice
@@ -102,8 +103,10 @@ class Lesson:
     def teach(self, exam_items: int) -> Report | None:
         """Run it again to resume, or to sit a longer exam."""
         script, start = self.read(), time.monotonic()
-        train(str(self.plan(script)), self.folder)
-        say(f"From script to model: {(time.monotonic() - start) / 60:.1f} minutes.")
+        recipe = self.plan(script)
+        if not (self.folder / CONFIG).exists():
+            train(str(recipe), self.folder)
+            say(f"From script to model: {(time.monotonic() - start) / 60:.1f} minutes.")
         if not exam_items:
             return None
         start = time.monotonic()
