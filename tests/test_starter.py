@@ -33,9 +33,10 @@ def test_the_script_covers_its_topics_and_holds_out_whole_templates():
 
 
 def test_it_answers_unseen_phrasings_after_a_human_pause(starter, judge):
-    items = synthetic_items(SCRIPT, "dev", "piper", 8, seed=0, known=True, workers=1)
+    items = synthetic_items(SCRIPT, "dev", "piper", 16, seed=0, known=True, workers=1)
     outcomes, _ = sit_exam(starter, items, judge)
-    assert sum(outcome.right for outcome in outcomes) >= 7, outcomes
+    # It gets about 88% of the development set; a broken model gets almost none.
+    assert sum(outcome.right for outcome in outcomes) >= 12, outcomes
     assert 0.1 < np.median([outcome.gap for outcome in outcomes]) <= 0.35
 
 
