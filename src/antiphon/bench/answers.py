@@ -1,7 +1,7 @@
 """Whether a model knows a script's answers: by likelihood, and aloud."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from statistics import median
 from typing import Any
@@ -35,7 +35,7 @@ def measure_answers(
 ) -> None:
     if not paper.engines and not paper.digits:
         raise SettingError("there is nothing to ask: name an engine, or a folder of digits")
-    probes = paper.probes or paper.script
+    paper, probes = replace(paper, taught=subject.takes), paper.probes or paper.script
     if not paper.script.known and not facts(probes):
         raise ScriptError("the script has no lone questions, and no facts to recall")
     asks = bool(paper.script.known) and bool(set(parts) - {"recall", "decline"})

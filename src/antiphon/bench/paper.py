@@ -1,7 +1,7 @@
 """What `bench answers` asks, and how."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from antiphon.bench.exam import digit_items, recorded_items, synthetic_items
@@ -28,6 +28,7 @@ class Paper:
     languages: Sequence[str] = ()  # to ask in, if not all
     topics: Sequence[str] = ()  # likewise
     outside: Path | None = None  # recordings of speech that should be declined
+    taught: Mapping[str, Answer] = field(default_factory=dict)  # the model's own takes
 
     def __post_init__(self) -> None:
         topics = list(dict.fromkeys(question.topic for question in self.script.known))
@@ -73,4 +74,4 @@ class Paper:
         return sets
 
     def takes(self, questions: Iterable[Question]) -> dict[str, Answer]:
-        return voice_answers(Script(tuple(questions)), cores(), self.agent_voices)
+        return voice_answers(Script(tuple(questions)), cores(), self.agent_voices, self.taught)

@@ -24,6 +24,8 @@ from antiphon.layers.state import leaves, map_state
 from antiphon.models.batch import Batch
 from antiphon.models.folder import ModelFolder
 from antiphon.models.interface import DuplexModel
+from antiphon.synth.answers import Answer
+from antiphon.synth.takes import read_takes
 from antiphon.text.placement import TextStream
 
 BATCH_FRAMES = 2_048
@@ -65,6 +67,10 @@ class Subject:
         mimi = codec(self.exact)
         self.folder.require_codec(mimi.fingerprint)
         return mimi
+
+    @cached_property
+    def takes(self) -> dict[str, Answer]:
+        return read_takes(self.folder.source.folder)
 
     def report(self, seed: int) -> Report:
         about = {

@@ -1,6 +1,6 @@
 """Conversations as tensors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -22,7 +22,7 @@ class Batch:
 
     conversations: Sequence[Conversation]
     device: torch.device | None = None
-    _texts: dict[TextStream, Tensor] = field(default_factory=dict, init=False, repr=False)
+    _derived: dict[Hashable, Tensor] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.conversations)
@@ -59,12 +59,16 @@ class Batch:
     def user_scored(self) -> Tensor:
         return self.stack([c.user.scored for c in self.conversations])
 
+    def once(self, key: Hashable, make: Callable[[], Tensor]) -> Tensor:
+        """For what both a loss and its weights need."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return self._derived[key]
+
     def text(self, stream: TextStream) -> Tensor:
         """The agent's text tokens."""
-        if stream not in self._texts:
-            rows = [stream.tokens(c.agent) for c in self.conversations]
-            self._texts[stream] = self.stack(rows, stream.pad)
-        return self._texts[stream]
+        rows = (stream.tokens(c.agent) for c in self.conversations)
+        return self.once(stream, lambda: self.stack([*rows], stream.pad))
 
     def features(self, needed: bool = True) -> Tensor:
         """The user's ear features; without frames for a model that does not read them."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from antiphon.errors import DownloadError, ModelError, first_line
 from antiphon.hub import fetch, is_repository
 
-CONFIG = "config.json"
+CONFIG, TAKES = "config.json", "takes.json"
 STARTER = Path(__file__).parent.parent / "starter"
 CHECKPOINT = "consolidated"  # moshi-finetune's and siba's name for the folder of one step's model
 
@@ -78,6 +78,7 @@ def _small_files(repository: str) -> Path:
 
     try:
         with disable_progress_bars():
-            return Path(snapshot_download(repository, allow_patterns=[f"*{CONFIG}", "*.model"]))
+            patterns = [f"*{CONFIG}", f"*{TAKES}", "*.model"]
+            return Path(snapshot_download(repository, allow_patterns=patterns))
     except Exception as error:  # the hub client lets its HTTP library's errors through
         raise DownloadError(f"{repository}: cannot download: {first_line(error)}") from error

@@ -1,6 +1,6 @@
 """The agent's answers: one take of each, chosen by how well it survives Mimi."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,20 +24,24 @@ LEAD_FRAMES = 6  # of silence before a take when it is encoded or heard back
 
 @dataclass(frozen=True)
 class Answer:
-    clip: Clip | None  # none for one that is joined from pieces
+    clip: Clip | None  # none for one that is joined from pieces, or read from a model's folder
     codes: Codes  # from the first word's frame to one frame after the last word's
     length: int  # of the speech, in samples
 
 
-def voice_answers(script: Script, workers: int, voices: Sequence[str] = ()) -> dict[str, Answer]:
-    """By the text of each answer, and of each piece of one."""
+def voice_answers(
+    script: Script, workers: int, voices: Sequence[str] = (), taught: Mapping[str, Answer] = {}
+) -> dict[str, Answer]:
+    """By the text of each answer, and of each piece of one. Those `taught` are not voiced again."""
     pieces = [
         replace(question, answer=piece, keywords=(piece,))
         for question in script.exchanges
         for piece in question.pieces
     ]
     whole = [question for question in script.exchanges if not question.pieces]
-    answers = _best_takes([*pieces, *whole], workers, voices)
+    answers = {q.answer: taught[q.answer] for q in (*pieces, *whole) if q.answer in taught}
+    if missing := [q for q in (*pieces, *whole) if q.answer not in taught]:
+        answers |= _best_takes(missing, workers, voices)
     for question in script.exchanges:
         if question.answer not in answers:
             *earlier, last = (answers[piece] for piece in question.pieces)

@@ -4,6 +4,7 @@ import math
 import shutil
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,8 +13,10 @@ from antiphon.audio import FRAME_RATE
 from antiphon.errors import SettingError
 from antiphon.synth.cast import user_voices
 from antiphon.synth.script import Question, Script
-from antiphon.training.recipe import Recipe, find_recipe, read_recipe
+from antiphon.training.recipe import Recipe, read_recipe
 from antiphon.workers import cores
+
+RECIPE = Path(__file__).with_name("recipe.yaml")
 
 # Seconds of one core, on a machine whose matrix products reach REFERENCE_FLOPS.
 REFERENCE_FLOPS = 90e9
@@ -21,7 +24,7 @@ START_UP = 90
 ANSWERING = 1.5  # to voice, encode and check a second of an answer
 VOICING = {"kokoro": 0.8, "piper": 0.1, "flite": 0.03, "espeak": 0.03}  # a second of a question
 ENCODING = 0.13  # likewise, with the silence around it
-FRAME_COSTS = {"finer-ear": 3e-4, "dialogue": 7.5e-4}  # to train on a frame
+FRAME_COSTS = {"ear": 3e-4, "dialogue": 7.5e-4}  # to train on a frame
 THREAD_SHARE = 0.4  # of a core, that each further thread adds to training
 
 # What an effort of 1 gets.
@@ -31,7 +34,6 @@ WORD_SECONDS = 0.4
 KOKORO_TAKES = 2
 HEARINGS = 400  # of each question, by the ear alone
 SAYINGS = 100  # of each answer
-DEPTH_SHARE = 0.25  # more than in the starter's last stage, since the answers are new
 PIECED_SLOTS = 2  # the loss's factor, where slots make up a reply
 BATCH_FRAMES = 1152
 UNLEARNING_STEPS = 100  # of each stage, to leave the starter's script behind
@@ -116,36 +118,22 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
     frames = 32 * math.ceil(max(1.3 * max(longest) + 2, 22) * FRAME_RATE / 32)
     rows = max(BATCH_FRAMES // frames, 2)
     needed = {  # seconds of training
-        "finer-ear": HEARINGS * sum(q.weight * (asking(q) + 1) for q in questions),
+        "ear": HEARINGS * sum(q.weight * (asking(q) + 1) for q in questions),
         "dialogue": SAYINGS * sum(q.weight * exchange[q.id] for q in questions),
     }
 
-    recipe, training = read_recipe(find_recipe("starter")).model_dump(), 0.0
+    recipe, training = read_recipe(RECIPE).model_dump(), 0.0
     pieced = any(question.pieces for question in questions)
-    named = {stage["name"]: stage for stage in recipe["stages"]}
-    speaking = named["dialogue"] | {key: named["trust"][key] for key in ("losses", "mix")}
-    speaking["losses"]["depth_share"] = DEPTH_SHARE
-    recipe["stages"] = [named["finer-ear"], speaking]
-    recipe["data"] = {name: recipe["data"][name] for name in ("drill", "trusting")}
     for stage in recipe["stages"]:
         own_steps = needed[stage["name"]] * FRAME_RATE / (rows * frames)
         steps = max(round(effort * (UNLEARNING_STEPS + own_steps)), 20)
         stage |= {"steps": steps, "stateful_until": steps, "rows": rows, "frames": frames}
-        stage |= {"validate_every": -(-steps // 2), "validation_rows": 16}
+        stage |= {"validate_every": -(-steps // 2)}
         stage["losses"] |= {"slots": PIECED_SLOTS} if pieced else {}
         training += steps * rows * frames * FRAME_COSTS[stage["name"]]
     development = {"piper" if "piper" in voices else "kokoro": {"clips": 1}}
     for source in recipe["data"].values():
         source |= data | {"voices": voices, "dev_voices": development}
-        source |= {"echo_takes": 1, "murmur_takes": 1, "emphasis": {}}
-    recipe |= {
-        "model": "starter",
-        "description": "A full-duplex model that answers the questions of one script, and declines "
-        "others. Made by `antiphon teach`, from the starter and synthetic speech.",
-        "options": {"hold_slots": pieced},
-        "seed": seed,
-        "save_every": 100,
-        "sample_frames": 0,
-    }
+    recipe |= {"options": {"hold_slots": pieced}, "seed": seed}
     seconds = START_UP + synthesis / cores() + training / (1 + THREAD_SHARE * (cores() - 1))
     return Plan(Recipe.model_validate(recipe), seconds / speed)

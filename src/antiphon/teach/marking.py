@@ -49,7 +49,7 @@ def mark(subject: Subject, script: Script, voices: Sequence[str], count: int, se
     table = report.table("exam", "Asked aloud in new voices", "share")
     papers = _papers(script, count, seed)
     languages = {i.question.answer: i.question.language for items in papers.values() for i in items}
-    takes = voice_answers(script, cores(), voices)
+    takes = voice_answers(script, cores(), voices, subject.takes)
     sounds = [play_back(subject.live.mimi, takes[answer]) for answer in languages]
     references = dict(zip(languages, judge.hear(sounds, [*languages.values()]), strict=True))
     advice: list[str] = []

@@ -11,7 +11,7 @@ _NUMBERS = (
 _SPELLINGS = {str(value): name for value, name in enumerate(_NUMBERS.split())} | {"grey": "gray"}
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def words_of(text: str) -> tuple[str, ...]:
     """Lower case, without punctuation, and with small numbers spelled out."""
     text = unicodedata.normalize("NFC", text).casefold().replace(" -1", " minus 1")

@@ -23,6 +23,7 @@ from antiphon.corpus.store import Corpus
 from antiphon.errors import CorpusError
 from antiphon.files import atomic, cache_folder, digest, seed_of
 from antiphon.progress import track
+from antiphon.synth.answers import Answer
 from antiphon.synth.script import Script
 from antiphon.training.data import Reader, Row
 from antiphon.training.recipe import StoredData
@@ -39,6 +40,7 @@ class CorpusSource:
         if not corpus.complete:
             raise CorpusError(f"{folder}: unfinished; run the command that began it again")
         self.script: Script | None = None
+        self.answers: dict[str, Answer] = {}
         self.view, self.codec, self.units = data.view, corpus.manifest.codec, corpus.manifest.units
         self.ear_features = corpus.manifest.ear_features
         self.identity = digest(corpus.manifest.made_from, corpus.manifest.shards, self.units)

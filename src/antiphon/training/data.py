@@ -1,17 +1,15 @@
 """Training data. Every row is a function of seed, step and index, so the step is the position."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
 from antiphon.conversation import Conversation, Turn
 from antiphon.files import seed_of
+from antiphon.synth.answers import Answer
 from antiphon.synth.script import Script
 from antiphon.training.recipe import Recipe, Stage
-
-STEPS_AHEAD = 3
 
 
 class Row(NamedTuple):
@@ -28,6 +26,7 @@ class Source(Protocol):
     identity: str  # changes when the data does
     summary: str  # for people
     script: Script | None
+    answers: dict[str, Answer]  # the takes that its script's answers have
     ear_features: bool
     units: int  # how many kinds of speech unit it stores
 
@@ -88,15 +87,3 @@ class Mixture:
             for conversation in conversations:
                 sets[f"{name}/{conversation.language or usual}".rstrip("/")].append(conversation)
         return sets
-
-
-def prefetched(draw: Callable[[int], list[Row]], steps: range) -> Iterator[list[Row]]:
-    """Each step's rows, prepared by a thread while the steps before it run."""
-    with ThreadPoolExecutor(1) as thread:
-        pending: deque[Future[list[Row]]] = deque()
-        for step in steps:
-            pending.append(thread.submit(draw, step))
-            if len(pending) > STEPS_AHEAD:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from antiphon.files import atomic, make_folder, remove, write_text
 from antiphon.layers.storage import read_tensors, write_tensors
 from antiphon.models.folder import CONFIG, ModelFolder
 from antiphon.progress import say
+from antiphon.synth.takes import write_takes
 from antiphon.training.checkpoint import remove_checkpoints
 from antiphon.training.forecast import Forecast, forecast
 from antiphon.training.journal import Journal
@@ -93,6 +95,8 @@ class Run:
     def publish(self) -> None:
         """The config comes last: until it is there, the folder is not a model."""
         dtype = getattr(torch, self.recipe.store)
+        taught = (source.answers.items() for source in self.family.sources.values())
+        write_takes(self.output, dict(chain(*taught)))
         files = (self.folder(len(self.recipe.stages) - 1) / "model").iterdir()
         for file in sorted(files, key=lambda file: file.name == CONFIG):
             if file.suffix == ".safetensors":

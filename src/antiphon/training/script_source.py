@@ -48,7 +48,7 @@ class ScriptSource:
         self._bank, held_out = banks[name]
         self._train = Splicer(self._bank, data.timing, data)
         self._dev = Splicer(held_out, data.timing, Variety(fact_share=data.fact_share))
-        self.codec = self._bank.pool.codec
+        self.codec, self.answers = self._bank.pool.codec, self._bank.answers
         takes = sum(map(len, self._bank.pool.takes.values()))
         self.summary = f"{len(script.questions):,} questions in {takes:,} takes"
 

@@ -14,9 +14,10 @@ from antiphon.conversation import Conversation
 from antiphon.layers.storage import write_tensors
 from antiphon.progress import progress, say
 from antiphon.training.checkpoint import Position, load_checkpoint, save_checkpoint
-from antiphon.training.data import Mixture, prefetched
+from antiphon.training.data import Mixture
 from antiphon.training.journal import Journal
 from antiphon.training.learner import Figures, Learner
+from antiphon.training.prefetch import prefetched, splicing_processes
 from antiphon.training.recipe import Recipe
 
 BEST = "best.safetensors"
@@ -50,7 +51,8 @@ def run_stage(
     if not position.step:
         validate()
     steps = range(position.step, position.step if finished() else stage.steps)
-    batches = prefetched(lambda step: mixture.draw(step, learner.rows), steps)
+    processes = splicing_processes(mixture, world)
+    batches = prefetched(lambda step: mixture.draw(step, learner.rows), steps, processes)
     bar = progress(stage.name, stage.steps) if world.leads else nullcontext(lambda _: None)
     with _deferred_interrupt() as interrupt, bar as advance:
         advance(position.step)

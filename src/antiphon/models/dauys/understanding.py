@@ -4,10 +4,12 @@ Next-frame loss barely rewards listening, since one or two frames of a reply dep
 """
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -115,6 +117,18 @@ class _Head(nn.Module):
         self.norm = nn.RMSNorm(width) if width else nn.Identity()
         self.linear = nn.Linear(width, max(len(labels), 1)) if width else nn.Identity()
 
+    def locate(self, batch: Batch, find: Callable[[Conversation], Marks]) -> Tensor:
+        """[marks, 4]: row, frame, label, and whether it counts in the accuracy."""
+        found: list[int] = []
+        for row, conversation in enumerate(batch.conversations):
+            length = conversation.frames
+            for frames, label in find(conversation):
+                number, counts = self.numbers.get(label, -1), label != NO_QUESTION
+                for frame in frames if number >= 0 else ():
+                    if 0 <= frame < length:
+                        found += row, frame, number, counts
+        return torch.as_tensor(np.array(found, np.int64), device=batch.device).view(-1, 4)
+
     def forward(self, states: Tensor, marks: Tensor) -> tuple[Tensor, Tensor]:
         """The summed loss, and which marks it gets right. Only one choice's values compete."""
         rows, frames, targets = marks.unbind(1)
@@ -139,15 +153,7 @@ class Understanding(nn.Module):
         finders = dict(zip(HEADS, (_question_marks, _slot_marks, _word_marks), strict=True))
         for name, head in self.heads.items():
             assert isinstance(head, _Head)
-            found = [
-                (row, frame, head.numbers[label], label != NO_QUESTION)
-                for row, conversation in enumerate(batch.conversations)
-                for frames, label in finders[name](conversation)
-                if label in head.numbers
-                for frame in frames
-                if 0 <= frame < conversation.frames
-            ]
-            marks = torch.tensor(found, dtype=torch.long, device=batch.device).view(-1, 4)
+            marks = batch.once(head, partial(head.locate, batch, finders[name]))
             yield name, head, marks[:, :3], marks[:, 3]
 
     def weights(self, batch: Batch) -> dict[str, Tensor]:
