@@ -19,8 +19,7 @@ SCRIPT = read_script("starter")
 
 @pytest.fixture(scope="module")
 def judge():
-    # Judging the other languages would need Kokoro's voice files.
-    return Judge(SCRIPT.only(lambda question: question.language == "en"))
+    return Judge(SCRIPT)
 
 
 def test_the_script_covers_its_topics_and_holds_out_whole_templates():

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from antiphon.errors import ScriptError
+from antiphon.errors import ModelError, ScriptError
 from antiphon.synth.answers import voice_answers
 from antiphon.synth.bank import Voicing, question_sets
 from antiphon.synth.patterns import expression, wordings
 from antiphon.synth.readers import read_script
 from antiphon.synth.rewording import Reworder
+from antiphon.synth.takes import read_takes, write_takes
 from antiphon.text.words import words_of
 
 COFFEE = Path(__file__).parents[2] / "examples" / "coffee.yaml"
@@ -62,6 +63,22 @@ def test_an_answer_in_pieces_is_their_frames_in_order(tmp_path):
     answers = voice_answers(script, 1, ["espeak:f2"])
     pieces = np.concatenate([answers["बड़ी,"].codes, answers["चाय।"].codes])
     assert np.array_equal(answers["बड़ी, चाय।"].codes, pieces)
+
+    write_takes(tmp_path, answers)
+    assert set(read_takes(tmp_path)) == {"बड़ी,", "चाय।", "लस्सी।"}
+    again = voice_answers(script, 1, ["espeak:no-such-voice"], read_takes(tmp_path))
+    for text, answer in answers.items():
+        assert (again[text].codes.tolist(), again[text].length) == (
+            answer.codes.tolist(),
+            answer.length,
+        )
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"a": {"length": 1, "codes": [[2048]]}}'])
+def test_damaged_takes_are_named(tmp_path, text):
+    (tmp_path / "takes.json").write_text(text)
+    with pytest.raises(ModelError, match=r"takes\.json: damaged"):
+        read_takes(tmp_path)
 
 
 def test_a_patterns_expression_matches_its_wordings_and_no_shorter_ones():

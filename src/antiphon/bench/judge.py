@@ -9,6 +9,7 @@ import numpy as np
 from antiphon.audio import FRAME, RATE, Samples, levels
 from antiphon.bench.matching import ClosedSet
 from antiphon.engine.reply import SPEECH_LEVEL
+from antiphon.files import digest
 from antiphon.speech.recogniser import Recogniser
 from antiphon.synth.cast import agent_voice, answer_clip
 from antiphon.synth.clips import synthesise_all
@@ -26,14 +27,15 @@ TAKE_SPEED = 1.1  # no model is taught at this speed, so the reference answers t
 class Judge:
     """Whisper, prompted with every English answer's key words in alphabetical order.
 
-    It is weak beyond English, so a reply is first matched against the other languages' answers,
-    spoken in the agent's `voices`.
+    It is weak beyond English, so a reply in another language is first matched against those
+    languages' answers, spoken in the agent's `voices`.
     """
 
     def __init__(self, script: Script, voices: Sequence[str] = (), detects: bool = False) -> None:
         self.script, self.recogniser, self._voices = script, Recogniser(brief=True), voices
         self._matchable = {q.answer: q for q in script.exchanges if q.language != "en"}
         self._sounds: dict[int, deque[Samples]] = defaultdict(lambda: deque(maxlen=16))  # by length
+        self._matched: dict[str, str | None] = {}  # by a digest of the sound
         self.detects = detects  # each reply's language, which takes as long again
         self.keywords = sorted({word for q in script.known for word in q.keywords})
         self.refusals = {words_of(q.answer) for q in script.questions if q.declined}
@@ -51,7 +53,14 @@ class Judge:
         return ClosedSet({text: clip.samples() for text, clip in clips.items()})
 
     def _matches(self, clips: dict[int, Samples]) -> dict[int, str]:
-        return {at: text for at, clip in clips.items() if (text := self._closed_set.match(clip))}
+        found = {}
+        for at, clip in clips.items() if self._matchable else ():
+            first = self._first_of_its_sound(clip)
+            if (key := digest(first.tobytes())) not in self._matched:
+                self._matched[key] = self._closed_set.match(first)
+            if text := self._matched[key]:
+                found[at] = text
+        return found
 
     def declines(self, transcript: str) -> bool:
         heard = set(words_of(transcript))
@@ -66,7 +75,7 @@ class Judge:
     def hear(self, replies: Sequence[Samples], languages: Sequence[str] = ()) -> list[str]:
         """Each reply as text in its question's language, by default English."""
         clips, languages = _sounding(replies), languages or ["en"] * len(replies)
-        found = self._matches(clips)
+        found = self._matches({at: clip for at, clip in clips.items() if languages[at] != "en"})
         for language in dict.fromkeys(languages):
             own = [index for index in clips if languages[index] == language and index not in found]
             self.recogniser.language = language
@@ -76,7 +85,7 @@ class Judge:
         return [found.get(index, "") for index in range(len(replies))]
 
     def _first_of_its_sound(self, clip: Samples) -> Samples:
-        """A small model often says the very same frames again, and Whisper need hear them once."""
+        """A small model often says the very same frames again, and they need judging once."""
         for earlier in self._sounds[len(clip)]:
             if np.square(clip - earlier).sum() < SAME_SOUND * np.square(clip).sum():
                 return earlier

@@ -1,35 +1,24 @@
 """Which of a closed set of answers a reply is, by its sound: for languages that Whisper misspells.
 
-Both must be in one voice. Cepstra are compared along the best warping of time (Sakoe and Chiba).
+Both must be in one voice. Mimi's semantic features are compared along the best warping of time
+(Sakoe and Chiba). Unlike cepstra, they ignore breaths and the codec's own colouring.
 """
 
 from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, signal
 
-from antiphon.audio import RATE, Samples, sounding_span
+from antiphon.audio import FRAME, Samples, frames_in, sounding_span
+from antiphon.codec.constants import FEATURES, Features
+from antiphon.codec.mimi import Mimi
+from antiphon.synth.acoustics import at_level
+from antiphon.synth.mix import SPEECH_LEVEL
 
-WINDOW, HOP = 960, 480  # 40 ms and 20 ms
-BANDS, CEPSTRA = 32, 13
-FLOOR = 1e-4  # of the loudest band's energy
-MAX_DISTANCE = 0.04  # other takes of an answer lie near 0.01, and other answers beyond 0.07
-
-Cepstra = NDArray[np.float64]  # [steps, CEPSTRA], of unit length
+MAX_DISTANCE = 0.065  # other takes of an answer lie near 0.02, and the nearest other near 0.14
 
 
-def cepstra(samples: Samples) -> Cepstra:
-    speech = np.pad(samples[slice(*sounding_span(samples, below_peak=25))], WINDOW // 2)
-    hertz, _, power = signal.spectrogram(speech, RATE, "hann", WINDOW, WINDOW - HOP)
-    mels = np.log1p(hertz / 700) / np.log1p(7_000 / 700) * (BANDS + 1)
-    energies = (1 - np.abs(mels - np.arange(1, BANDS + 1)[:, None])).clip(min=0) @ power
-    shapes = fft.dct(np.log(energies + FLOOR * energies.max() + 1e-30).T)[:, :CEPSTRA]
-    shapes = shapes - shapes.mean(axis=0)
-    return np.asarray(shapes / (np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-9))
-
-
-def _one_way(costs: NDArray[np.float64]) -> float:
+def _one_way(costs: NDArray[np.float32]) -> float:
     """Every row is matched, in order, and from one to the next at most two columns are passed."""
     totals = np.full(costs.shape[1] + 3, np.inf)
     totals[2] = 0
@@ -39,7 +28,7 @@ def _one_way(costs: NDArray[np.float64]) -> float:
     return float(totals[-1] / len(costs))
 
 
-def distance(first: Cepstra, second: Cepstra) -> float:
+def distance(first: Features, second: Features) -> float:
     """Squared, so that one wrong word counts for more than a slightly different delivery."""
     costs = np.square(1 - first @ second.T)
     return max(_one_way(costs), _one_way(costs.T))
@@ -47,11 +36,20 @@ def distance(first: Cepstra, second: Cepstra) -> float:
 
 class ClosedSet:
     def __init__(self, takes: Mapping[str, Samples]) -> None:
-        self._takes = {text: cepstra(sound) for text, sound in takes.items()}
+        self._mimi = Mimi.load()
+        self._takes = {text: self._features(sound) for text, sound in takes.items()}
+
+    def _features(self, samples: Samples) -> Features:
+        """Of unit length, and two to a frame: a second encoding starts half a frame later."""
+        speech = at_level(samples[slice(*sounding_span(samples, below_peak=25))], SPEECH_LEVEL)
+        shifted = [np.pad(speech, (FRAME + lag, 2 * FRAME - lag)) for lag in (FRAME // 2, 0)]
+        both = [x.features[1 : frames_in(len(speech)) + 2] for x in self._mimi.analyse(shifted)]
+        steps = np.stack(both, axis=1).reshape(-1, FEATURES)
+        return np.asarray(steps / np.linalg.norm(steps, axis=1, keepdims=True))
 
     def match(self, reply: Samples) -> str | None:
         """The nearest answer's text, unless none is near."""
-        heard = cepstra(reply)
+        heard = self._features(reply)
         distances = {
             text: distance(heard, take)
             for text, take in self._takes.items()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -74,6 +75,8 @@ class Mimi:
         blueprint = Blueprint(
             f"codec-{side}", weights, ("codec",), load, (example,), MAX_FRAMES, keep_float
         )
+        if side == "encoder":  # its norms leave outliers too, which would change codes
+            blueprint = replace(blueprint, turned_from=512)
         return prepare(blueprint, self.exact)
 
     def encode(self, samples: Samples) -> Codes:

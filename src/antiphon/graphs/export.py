@@ -15,7 +15,6 @@ from antiphon.layers.attention import KVCache
 from antiphon.layers.state import leaves, map_state
 
 MIN_INT8_WEIGHTS = 1 << 17  # for smaller matrices, scaling the rows costs more than it saves
-MIN_TURNED_INPUTS = 1024  # wide inputs come from an activation function, and have outliers
 TURNED = 32  # inputs rotated together
 
 
@@ -26,9 +25,9 @@ class Int8Linear(nn.Module):
     Both sides are unsigned, around 128: without VNNI, products with signed weights overflow.
     """
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: nn.Linear, turned_from: int) -> None:
         super().__init__()
-        wide = linear.in_features >= MIN_TURNED_INPUTS and linear.in_features % TURNED == 0
+        wide = linear.in_features >= turned_from and linear.in_features % TURNED == 0
         noise = torch.randn(TURNED, TURNED, generator=torch.Generator().manual_seed(0))
         self.turn = nn.Buffer(torch.linalg.qr(noise).Q.contiguous()) if wide else None
         weight = self._turned(linear.weight.float()).T  # [inputs, outputs]
@@ -98,7 +97,7 @@ def export(blueprint: Blueprint, path: Path) -> None:
             and layer.weight.numel() >= MIN_INT8_WEIGHTS
             and not re.match(blueprint.keep_float, name)
         ):
-            network.set_submodule(name, Int8Linear(layer))
+            network.set_submodule(name, Int8Linear(layer, blueprint.turned_from))
 
     batch = {0: torch.export.Dim("batch")}
     steps = {1: torch.export.Dim("steps", max=blueprint.max_steps)} if blueprint.max_steps else {}

@@ -78,8 +78,12 @@ def _write(cache: KVCache, k: Tensor, v: Tensor, slots: Tensor) -> KVCache:
 
 
 def _weigh(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None) -> Tensor:
-    """On a CPU, two plain products are fastest: they read keys and values where they lie."""
-    if q.is_cuda:
+    """Two plain products read keys and values where they lie.
+
+    A GPU's fused kernel is faster, except for one step against many keys: it splits its work by
+    queries, and so leaves most of the chip idle.
+    """
+    if q.is_cuda and (q.shape[2] > 1 or visible is None):
         return F.scaled_dot_product_attention(q, k, v, visible)
     scores = (q * q.shape[-1] ** -0.5) @ k.transpose(-1, -2)
     if visible is not None:
@@ -107,8 +111,8 @@ def attend_within_frame(
     if earlier is not None:
         k, v = torch.cat([earlier.keys, k], dim=2), torch.cat([earlier.values, v], dim=2)
     steps = q.shape[2]
-    causal = torch.ones(steps, steps, dtype=torch.bool, device=q.device).tril()
-    return _weigh(q, k, v, causal if steps > 1 else None), KVCache(k, v)
+    causal = q.new_ones(steps, steps, dtype=torch.bool).tril() if steps > 1 else None
+    return _weigh(q, k, v, causal), KVCache(k, v)
 
 
 class Attention(nn.Module):

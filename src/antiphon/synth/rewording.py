@@ -141,7 +141,7 @@ class Reworder:
             stock = lexicon.neutral if chance.random() < 0.5 else lexicon.fillers
             extra = harmless(chance.choices(stock, k=chance.choice((1, 1, 2))) if stock else [])
             if subject and lexicon.framing and chance.random() < BORROWED_SHARE:
-                extra = self._unrelated(chance.choice(lexicon.framing), subject)
+                extra = self._unrelated(chance.choice(lexicon.framing), subject & own)
             if roll < 0.4:
                 insert(chance.choice((0, place, place, place, len(words))), extra)
             elif words[place] not in subject and self._is_spare(question, words, place):

@@ -59,7 +59,8 @@ class DepthBlock(nn.Module):
         projected = [
             self.attention[b].project(self.norms[0](x)) for b, x in enumerate(steps, first)
         ]
-        q, k, v = (torch.cat(parts, dim=2) for parts in zip(*projected, strict=True))
+        joined = (torch.cat(parts, dim=2) for parts in zip(*projected, strict=True))
+        q, k, v = joined if len(steps) > 1 else projected[0]
         attended, cache = attend_within_frame(q, k, v, earlier)
         outputs = []
         for book, x, y in zip(books, steps, attended.split(1, dim=2), strict=True):
