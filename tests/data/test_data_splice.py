@@ -1,7 +1,5 @@
 """The splicer, on scenes in which every frame's code and ear feature name the word being said."""
 
-import random
-
 import numpy as np
 import pytest
 
@@ -133,14 +131,6 @@ def test_a_reworded_question_keeps_its_answer_and_a_near_miss_is_declined(bank):
             assert answer.text == "Sorry." if not fitting else answer.text in fitting, words
             heard.append((words not in taught, answer.text == "Sorry."))
     assert min(heard.count((True, False)), heard.count((True, True))) > 10
-
-
-def test_a_new_wording_borrows_only_words_that_ask_nothing_about_its_subject(bank):
-    question, chance = bank.script.known[0], random.Random(0)
-    asked = words_of("do the noise of the cow")
-    said = {word for _ in range(500) for word in bank.reworder.varied(question, asked, chance)}
-    assert "call" in said
-    assert "home" not in said
 
 
 @pytest.mark.parametrize("fresh", [False, True])

@@ -19,7 +19,6 @@ from antiphon.text.words import words_of
 
 COMMON_SHARE = 0.25  # of a language's topics: a word in more says nothing of the topic
 MAX_EDITS = 4
-BORROWED_SHARE = 0.25  # of edits: their word is from another topic, which a new wording may use
 CHATTER_SHARE = 0.5  # of varied questions, which get a run of words from talk that is declined
 CHATTER_WORDS = 2, 5
 CHATTER_SAMPLES = 24  # of each declined template
@@ -37,7 +36,6 @@ class _Lexicon:
     neutral: list[str]  # in no known question, and no near miss's subject
     strange: list[str]  # in no known question
     values: list[str]  # of known questions' slots
-    framing: list[str]  # the rest of their words
     chatter: list[Words]  # runs of common and neutral words, from declined questions
 
 
@@ -101,11 +99,11 @@ class Reworder:
         declined = [question for question in questions if question.declined]
         strange = set[str]().union(*(self._vocabulary[q.id] for q in declined)) - spread.keys()
         neutral = strange - set[str]().union(*map(_values, declined))
-        parts = common, neutral, strange, values - common, spread.keys() - values - common
+        parts = common, neutral, strange, values - common
         voiced = [sorted(filter(can_voice, part)) for part in parts]
-        fillers, neutrals, stranges, named, framing = voiced
+        fillers, neutrals, stranges, named = voiced
         chatter = _runs(declined, {*fillers, *neutrals})
-        return _Lexicon(common, fillers, neutrals, stranges, named, framing, chatter)
+        return _Lexicon(common, fillers, neutrals, stranges, named, chatter)
 
     def _fits(self, words: Iterable[str]) -> set[str]:
         """The questions that have all these words, leaving aside words that none has."""
@@ -140,8 +138,6 @@ class Reworder:
             place, roll = chance.randrange(len(words)), chance.random()
             stock = lexicon.neutral if chance.random() < 0.5 else lexicon.fillers
             extra = harmless(chance.choices(stock, k=chance.choice((1, 1, 2))) if stock else [])
-            if subject and lexicon.framing and chance.random() < BORROWED_SHARE:
-                extra = self._unrelated(chance.choice(lexicon.framing), subject & own)
             if roll < 0.4:
                 insert(chance.choice((0, place, place, place, len(words))), extra)
             elif words[place] not in subject and self._is_spare(question, words, place):
@@ -155,10 +151,6 @@ class Reworder:
             place = chance.choice((0, 0, chance.randrange(len(words)), len(words)))
             insert(place, run[start : start + length])
         return words
-
-    def _unrelated(self, word: str, subject: set[str]) -> list[str]:
-        """The word, unless some known question has it together with a word of this subject."""
-        return [] if any(self._known(self._fits([word, own])) for own in subject) else [word]
 
     def _is_spare(self, question: Question, words: list[str], place: int) -> bool:
         own, common = self._vocabulary[question.id], self._lexicons[question.language].common
