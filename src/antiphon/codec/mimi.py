@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +21,15 @@ if TYPE_CHECKING:
 
 DEFAULT_SOURCE = "kyutai/mimi"
 # Near the waveform the matrices are small and the rows many, so int8 would be slower as well as
-# coarser. The encoder's last layers decide codes directly.
-_ENCODER_FLOAT = r"project|downsample|seanet\.layers\.[0-59]\."
-_DECODER_FLOAT = r"project|seanet\.layers\.[6-9]\."
+# coarser. The encoder's last layers decide codes directly, and its norms leave outliers. Most of
+# the decoder's error comes from the weights of its first four convolutions.
+_ROUNDING: dict[str, dict[str, Any]] = {
+    "encoder": {"keep_float": r"project|downsample|seanet\.layers\.[0-59]\.", "turned_from": 512},
+    "decoder": {
+        "keep_float": r"project|seanet\.layers\.[689]\.",
+        "seven_bits": r"blocks|seanet\.layers\.(4\.narrow|[57]\.)",
+    },
+}
 
 
 class Encoded(NamedTuple):
@@ -56,13 +61,13 @@ class Mimi:
 
     @cached_property
     def encoder(self) -> Program:
-        return self._program("encoder", np.zeros((2, 2, FRAME), np.float32), _ENCODER_FLOAT)
+        return self._program("encoder", np.zeros((2, 2, FRAME), np.float32))
 
     @cached_property
     def decoder(self) -> Program:
-        return self._program("decoder", np.zeros((2, 2, CODEBOOKS), np.int64), _DECODER_FLOAT)
+        return self._program("decoder", np.zeros((2, 2, CODEBOOKS), np.int64))
 
-    def _program(self, side: str, example: Array, keep_float: str) -> Program:
+    def _program(self, side: str, example: Array) -> Program:
         def load() -> "nn.Module":
             from antiphon.codec.network import Decoder, Encoder
             from antiphon.codec.weights import load_network
@@ -73,10 +78,8 @@ class Mimi:
 
         weights = fingerprint(self.weights)
         blueprint = Blueprint(
-            f"codec-{side}", weights, ("codec",), load, (example,), MAX_FRAMES, keep_float
+            f"codec-{side}", weights, ("codec",), load, (example,), MAX_FRAMES, **_ROUNDING[side]
         )
-        if side == "encoder":  # its norms leave outliers too, which would change codes
-            blueprint = replace(blueprint, turned_from=512)
         return prepare(blueprint, self.exact)
 
     def encode(self, samples: Samples) -> Codes:

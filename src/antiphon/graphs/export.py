@@ -22,17 +22,19 @@ class Int8Linear(nn.Module):
     """Exports as ONNX Runtime's integer matrix product.
 
     Each row of activations has its own scale, so callers in a batch cannot affect each other.
-    Both sides are unsigned, around 128: without VNNI, products with signed weights overflow.
+    Activations are unsigned, around 128. Without VNNI, signed weights are a third faster, but
+    sums of two products saturate at 16 bits: so weights are signed in 7 bits, or unsigned in 8.
     """
 
-    def __init__(self, linear: nn.Linear, turned_from: int) -> None:
+    def __init__(self, linear: nn.Linear, turned_from: int, signed: bool) -> None:
         super().__init__()
         wide = linear.in_features >= turned_from and linear.in_features % TURNED == 0
         noise = torch.randn(TURNED, TURNED, generator=torch.Generator().manual_seed(0))
         self.turn = nn.Buffer(torch.linalg.qr(noise).Q.contiguous()) if wide else None
         weight = self._turned(linear.weight.float()).T  # [inputs, outputs]
-        scales = weight.abs().amax(dim=0).clamp(min=1e-20) / 127
-        self.weight = nn.Buffer(((weight / scales).round() + 128).to(torch.uint8).contiguous())
+        scales = weight.abs().amax(dim=0).clamp(min=1e-20) / (64 if signed else 127)
+        self.zero = nn.Buffer(torch.tensor(0).char() if signed else torch.tensor(128).byte())
+        self.weight = nn.Buffer(((weight / scales).round() + self.zero).to(self.zero).contiguous())
         self.scales = nn.Buffer(scales)
         self.step = nn.Buffer(torch.tensor(1 / 127))
         self.middle = nn.Buffer(torch.tensor(128, dtype=torch.uint8))
@@ -50,7 +52,7 @@ class Int8Linear(nn.Module):
         )
         y = peaks * torch.onnx.ops.symbolic(
             "com.microsoft::MatMulIntegerToFloat",
-            (whole, self.weight, self.step, self.scales, self.middle, self.middle),
+            (whole, self.weight, self.step, self.scales, self.middle, self.zero),
             dtype=x.dtype,
             shape=(*x.shape[:-1], len(self.scales)),
             version=1,
@@ -92,12 +94,10 @@ def export(blueprint: Blueprint, path: Path) -> None:
     inputs = [torch.tensor(array) for array in blueprint.example]
     outputs = len(network(*inputs, state)) - 1
     for name, layer in list(network.named_modules()):
-        if (
-            type(layer) is nn.Linear
-            and layer.weight.numel() >= MIN_INT8_WEIGHTS
-            and not re.match(blueprint.keep_float, name)
-        ):
-            network.set_submodule(name, Int8Linear(layer, blueprint.turned_from))
+        if type(layer) is nn.Linear and not re.match(blueprint.keep_float, name):
+            signed = bool(re.match(blueprint.seven_bits, name))
+            if signed or layer.weight.numel() >= MIN_INT8_WEIGHTS:
+                network.set_submodule(name, Int8Linear(layer, blueprint.turned_from, signed))
 
     batch = {0: torch.export.Dim("batch")}
     steps = {1: torch.export.Dim("steps", max=blueprint.max_steps)} if blueprint.max_steps else {}

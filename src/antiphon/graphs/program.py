@@ -29,6 +29,7 @@ class Blueprint:
     example: tuple[Array, ...]  # inputs for a batch of 2
     max_steps: int | None = None  # if given, the inputs' second axis may be 1 to this long
     keep_float: str = r"(?!)"  # matches the names of linear layers that must not become int8
+    seven_bits: str = r"(?!)"  # matches those that lose nothing to speak of with one bit less
     # Inputs at least so wide are rotated before rounding: after an activation they have outliers.
     turned_from: int = 1024
     half: bool = False  # it may run in bfloat16 on a GPU

@@ -32,12 +32,15 @@ def owned(state: Any) -> Any:
 
 
 class Span(NamedTuple):
-    """Where some new steps lie in time: worked out once for all the layers of a network."""
+    """Where some new steps lie in time: worked out once for all the layers of a network.
+
+    A GPU spends as long on a step's small operations as on its products, so each one counts.
+    """
 
     cos: Tensor  # [batch, 1, steps, head width]
     sin: Tensor
-    slots: Tensor  # [batch, kept steps]: where the newest steps go in the ring
-    visible: Tensor  # [batch, 1, steps, keys]
+    places: tuple[Tensor, ...]  # the row, head and slot of the newest steps in the ring
+    mask: Tensor  # [batch, 1, steps, keys]: added to the scores
     fits_ring: bool  # the new steps overwrite nothing that any of them must see
 
 
@@ -45,8 +48,8 @@ def locate(
     elapsed: Tensor, steps: int, window: int, cache: KVCache, base: float = ROTARY_BASE
 ) -> Span:
     """`elapsed` [batch] counts the steps before these. A step sees itself and window - 1 more."""
-    capacity, head_width = cache.keys.shape[2:]
-    device = elapsed.device
+    batch, heads, capacity, head_width = cache.keys.shape
+    device, dtype = elapsed.device, cache.keys.dtype
     now = elapsed[:, None] + torch.arange(steps, device=device)  # [batch, steps]
 
     fits_ring = bool(steps <= capacity - window + 1)
@@ -56,52 +59,54 @@ def locate(
     age = now[:, None, :, None] - key_times
     visible = (key_times >= 0) & (age >= 0) & (age < window)
     kept = now if fits_ring else now[:, max(steps - capacity, 0) :]
+    row, head = (torch.arange(size, device=device) for size in (batch, heads))
+    places = row[:, None, None], head[:, None], kept[:, None] % max(capacity, 1)
 
     # Turns are counted in double precision, so that hour ten is as exact as minute one.
     pair = torch.arange(head_width, device=device) % (head_width // 2)
     turns = now[:, None, :, None] * (base ** (-2 * pair.double() / head_width) / (2 * torch.pi))
     angles = (turns - turns.long()).float() * (2 * torch.pi)
     sign = torch.where(torch.arange(head_width, device=device) < head_width // 2, -1.0, 1.0)
-    return Span(angles.cos(), angles.sin() * sign, kept % max(capacity, 1), visible, fits_ring)
+    cos, sin, mask = angles.cos(), angles.sin() * sign, torch.where(visible, 0.0, -1e9)
+    return Span(cos.to(dtype), sin.to(dtype), places, mask.to(dtype), fits_ring)
 
 
 def _rotate(x: Tensor, span: Span) -> Tensor:
     first, second = x.split(x.shape[-1] // 2, dim=-1)
-    return (x * span.cos + torch.cat([second, first], dim=-1) * span.sin).to(x.dtype)
+    return torch.addcmul(x * span.cos, torch.cat([second, first], dim=-1), span.sin).to(x.dtype)
 
 
-def _write(cache: KVCache, k: Tensor, v: Tensor, slots: Tensor) -> KVCache:
+def _write(cache: KVCache, k: Tensor, v: Tensor, places: tuple[Tensor, ...]) -> KVCache:
     put = Tensor.index_put_ if isinstance(cache, OwnedCache) else Tensor.index_put
-    rows, heads = (torch.arange(size, device=k.device) for size in k.shape[:2])
-    places, dtype = (rows[:, None, None], heads[:, None], slots[:, None]), cache.keys.dtype
+    dtype = cache.keys.dtype
     return type(cache)(put(cache.keys, places, k.to(dtype)), put(cache.values, places, v.to(dtype)))
 
 
-def _weigh(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None) -> Tensor:
+def _weigh(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> Tensor:
     """Two plain products read keys and values where they lie.
 
     A GPU's fused kernel is faster, except for one step against many keys: it splits its work by
     queries, and so leaves most of the chip idle.
     """
-    if q.is_cuda and (q.shape[2] > 1 or visible is None):
-        return F.scaled_dot_product_attention(q, k, v, visible)
-    scores = (q * q.shape[-1] ** -0.5) @ k.transpose(-1, -2)
-    if visible is not None:
-        scores = scores + torch.where(visible, 0.0, -1e9).to(scores.dtype)
-    return scores.softmax(dim=-1).to(v.dtype) @ v
+    if q.is_cuda and (q.shape[2] > 1 or mask is None):
+        return F.scaled_dot_product_attention(q, k, v, mask)
+    scores, scale = q @ k.transpose(-1, -2), q.shape[-1] ** -0.5
+    scores = scores * scale if mask is None else torch.add(mask, scores, alpha=scale)
+    return scores.softmax(dim=-1, dtype=v.dtype) @ v
 
 
 def attend(q: Tensor, k: Tensor, v: Tensor, span: Span, cache: KVCache) -> tuple[Tensor, KVCache]:
     """q, k, v: [batch, heads, steps, head width]"""
-    q, k = _rotate(q, span), _rotate(k, span)
+    q, k = _rotate(torch.cat([q, k], dim=1), span).split(q.shape[1], dim=1)
+    mask = span.mask.to(q.dtype)
     if span.fits_ring:
-        cache = _write(cache, k, v, span.slots)
-        return _weigh(q, cache.keys, cache.values, span.visible), cache
+        cache = _write(cache, k, v, span.places)
+        return _weigh(q, cache.keys, cache.values, mask), cache
     keys = torch.cat([cache.keys.to(k.dtype), k], dim=2)
     values = torch.cat([cache.values.to(v.dtype), v], dim=2)
-    dropped = k.shape[2] - span.slots.shape[1]
-    attended = F.scaled_dot_product_attention(q, keys, values, span.visible)
-    return attended, _write(cache, k[:, :, dropped:], v[:, :, dropped:], span.slots)
+    dropped = k.shape[2] - span.places[2].shape[2]
+    attended = F.scaled_dot_product_attention(q, keys, values, mask)
+    return attended, _write(cache, k[:, :, dropped:], v[:, :, dropped:], span.places)
 
 
 def attend_within_frame(
@@ -111,7 +116,7 @@ def attend_within_frame(
     if earlier is not None:
         k, v = torch.cat([earlier.keys, k], dim=2), torch.cat([earlier.values, v], dim=2)
     steps = q.shape[2]
-    causal = q.new_ones(steps, steps, dtype=torch.bool).tril() if steps > 1 else None
+    causal = q.new_full((steps, steps), -1e9).triu(1) if steps > 1 else None
     return _weigh(q, k, v, causal), KVCache(k, v)
 
 

@@ -1,6 +1,6 @@
 # Dauys's three stages on a laptop. It voices its own dialogues. Make the books first:
 #   antiphon data units RECORDINGS -o units.safetensors
-#   antiphon data import RECORDINGS -o corpora/books --units units.safetensors
+#   antiphon data import RECORDINGS -o corpora/books --language en --units units.safetensors
 model: dauys-small
 description: >
   A small, faithful Dauys from the recipe dauys-small. Its dialogues are model-written and
