@@ -9,6 +9,9 @@ from test_audio import FORMATS, save_as
 from antiphon.audio import RATE, read_mono
 from antiphon.bench.exam import sit_exam, synthetic_items, unprompted_speech
 from antiphon.bench.judge import Judge, speech_span
+from antiphon.bench.subject import Subject
+from antiphon.codec.constants import SILENCE
+from antiphon.conversation import Channel, Conversation
 from antiphon.engine.reply import converse
 from antiphon.synth.patterns import wordings
 from antiphon.synth.readers import read_script
@@ -30,6 +33,16 @@ def test_the_script_covers_its_topics_and_holds_out_whole_templates():
             for text in wordings(phrasing.pattern):
                 owner = phrasing.split, question.answer
                 assert owners.setdefault(words_of(text), owner) == owner, text
+
+
+def test_it_keeps_the_very_take_that_it_learned_of_every_answer():
+    subject = Subject("starter")
+    assert set(subject.takes) == {question.answer for question in SCRIPT.exchanges}
+    for text in [*subject.takes][::30]:
+        codes = np.concatenate([np.tile(SILENCE, (6, 1)), subject.takes[text].codes])
+        said = Conversation("", "en", "", Channel.of("", codes), subject.silence(len(codes)))
+        (losses,) = subject.losses([said])
+        assert np.median(losses[8:, 1:]) < 1, text  # any other take costs about 12 nats a code
 
 
 def test_it_answers_unseen_phrasings_after_a_human_pause(starter, judge):
