@@ -10,17 +10,30 @@ import os
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TORCH = "torch==2.13.0"  # the release that the tests and the published figures were run on
+VERSION = (ROOT / ".python-version").read_text().strip()
+TORCH = "torch==2.16.0"  # the release that the tests and the published figures were run on
 # Without their own requirements, which pin an older PyTorch or need a compiler.
 ORACLES = ["moshi==0.2.13", "resemblyzer==0.1.4"]
 PROGRAMS = ["chromium", "espeak-ng", "festival", "flite", "openssl"]
 LIGHT_COMMANDS = {"talk", "reply", "info", "init", "speed", "export", "--help"}
+
+
+def make_environment() -> None:
+    """With the Python that all the libraries have builds for, whichever one runs this file."""
+    if not PYTHON.exists():
+        is_running = sys.version.startswith(f"{VERSION}.")
+        python = sys.executable if is_running else shutil.which(f"python{VERSION}")
+        if not python:
+            sys.exit(f"error: Antiphon needs Python {VERSION}; put python{VERSION} on PATH")
+        subprocess.run([python, "-m", "venv", ENVIRONMENT], check=True)
+    found = subprocess.check_output([PYTHON, "--version"], text=True).strip()
+    if not found.startswith(f"Python {VERSION}."):
+        sys.exit(f"error: {ENVIRONMENT} has {found}, not {VERSION}; delete it and run this again")
 
 
 def install(extras: str) -> None:
@@ -28,8 +41,7 @@ def install(extras: str) -> None:
     note = ENVIRONMENT / f"installed{extras}"
     if note.exists() and note.read_text() == wanted:
         return
-    if not PYTHON.exists():
-        venv.create(ENVIRONMENT, with_pip=True)
+    make_environment()
     pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check"]
     subprocess.run([*pip, TORCH, "-e", f"{ROOT}{extras}"], check=True, stdout=sys.stderr)
     if extras == "[dev]":
@@ -65,8 +77,6 @@ def main(command: str = "--help", *arguments: str) -> int:
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("error: Antiphon needs Python 3.11 or later")
     try:
         sys.exit(main(*sys.argv[1:]))
     except subprocess.CalledProcessError:

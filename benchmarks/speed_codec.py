@@ -1,11 +1,12 @@
 """Mimi, streamed and in bulk, and the starter's whole frame, against the other runtimes."""
 
+import argparse
 import itertools
+import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
-import rustymimi
 import side_by_side as timing
 import torch
 from kyutai_layout import write_kyutai_layout
@@ -19,6 +20,25 @@ from antiphon.synth.clips import Clip
 
 TEXT = "A fox ran along the river looking for a place to cross. The water was cold and quick."
 BULK_SECONDS = 20
+# `rustymimi` has no build for this Python, so it runs in another, a frame at a time through a pipe.
+RUSTYMIMI = f"""
+import sys, numpy, rustymimi
+codec = rustymimi.Tokenizer(sys.argv[1], num_codebooks=8)
+while frame := sys.stdin.buffer.read(4 * {FRAME}):
+    codec.decode_step(codec.encode_step(numpy.frombuffer(frame, "float32")[None, None]))
+    print("done", flush=True)
+"""
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("python", help="a Python 3.13 that has `rustymimi` and `numpy`")
+peer_python = parser.parse_args().python
+
+
+def rusty(frame):
+    peer.stdin.write(frame.tobytes())
+    if peer.stdout.readline().strip() != b"done":
+        raise SystemExit("rustymimi failed")
+
 
 torch.set_grad_enabled(False)
 speech = np.resize(Clip(TEXT, "piper:en_US-john-medium").samples(), BULK_SECONDS * RATE)
@@ -30,17 +50,19 @@ ours, exact, transformers = (
 with tempfile.TemporaryDirectory() as folder:
     weights = write_kyutai_layout(ours.weights, Path(folder))
     moshi = get_mimi(weights, num_codebooks=8)
-    rusty = rustymimi.Tokenizer(str(weights), num_codebooks=8)
+    line = [peer_python, "-c", RUSTYMIMI, weights]
+    peer = subprocess.Popen(line, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    rusty(speech[:FRAME])  # so that it has read the weights
 
 frames, stream = itertools.cycle(speech.reshape(-1, FRAME)), ours.stream()
 call = antiphon.load("starter").call()
-with moshi.streaming(1):
+with peer, moshi.streaming(1):
     seconds = timing.take_turns(
         {
             "antiphon": lambda: stream.decode(stream.encode(next(frames))),
             "starter": lambda: call.step(next(frames)),
             "moshi": lambda: moshi.decode(moshi.encode(torch.tensor(next(frames))[None, None])),
-            "rustymimi": lambda: rusty.decode_step(rusty.encode_step(next(frames)[None, None])),
+            "rustymimi": lambda: rusty(next(frames)),
         },
         rounds=5,
         repeats=25,

@@ -93,6 +93,8 @@ def test_fast_path_stays_near_exact(fast_mimi, speech, codes, decoded):
     stream = fast_mimi.stream()
     streamed = np.array([stream.encode(frame) for frame in speech.reshape(-1, FRAME)])
     assert (streamed[:, 0] == fast[:, 0]).mean() >= 0.97
+    played = np.concatenate([stream.decode(frame) for frame in codes])
+    np.testing.assert_allclose(played, fast_mimi.decode(codes), atol=1e-4)
 
 
 def test_the_silence_frame_is_silent(fast_mimi):

@@ -21,8 +21,7 @@ def cores() -> int:
         if not limit.isdecimal() or int(limit) < 1:
             raise SettingError(f"ANTIPHON_THREADS must be a whole number above 0, not '{limit}'")
         return int(limit)
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def start_worker() -> None:

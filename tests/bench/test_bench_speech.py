@@ -12,6 +12,7 @@ from antiphon.bench.round_trip import edits, letter_errors, word_errors
 from antiphon.bench.speech import SpeechOptions, echoes, measure_speech
 from antiphon.conversation import Conversation
 from antiphon.speech.recogniser import Recogniser
+from antiphon.errors import ModelError
 from antiphon.speech.speaker import SpeakerEncoder
 
 LINES = {
@@ -67,6 +68,12 @@ def test_a_copying_model_has_large_excess_echo_and_takes_its_partners_voice(tiny
 
 
 @pytest.mark.usefixtures("deaf_whispers")
+def test_the_speaker_encoder_reads_only_the_file_that_it_knows(tmp_path):
+    (tmp_path / "pretrained.pt").write_bytes(bytes(1 << 23))
+    with pytest.raises(ModelError, match="not the expected weights"):
+        SpeakerEncoder(tmp_path / "pretrained.pt")
+
+
 def test_a_silent_model_gets_no_figure_for_echo_or_voice(tiny_folder, dialogues):
     short = [c.cut(0, 16) for c in dialogues]
     report = spoken_by(subject_of(tiny_folder, Copycat(100)), short)

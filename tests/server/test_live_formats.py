@@ -48,7 +48,7 @@ def test_a_stream_from_ffmpeg_may_be_cut_anywhere(tmp_path, layout, milliseconds
         options = {"frame_duration": milliseconds}
         stream = file.add_stream("libopus", RATE, options, layout=layout)
         frame = av.AudioFrame.from_ndarray(
-            np.tile(SWEEP, (len(stream.layout.channels), 1)), "fltp", layout
+            np.tile(SWEEP, (len(av.AudioLayout(layout).channels), 1)), "fltp", layout
         )
         frame.sample_rate = RATE
         file.mux(stream.encode(frame) + stream.encode(None))

@@ -1,5 +1,6 @@
 """Mimi (Défossez et al., 2024): 24 kHz audio to 8 codes a frame and back, with explicit state."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import torch
@@ -137,7 +138,9 @@ class Decoder(Half):
         """[batch, frames, 8] -> samples [batch, frames, 1920]"""
         first_rows = torch.arange(CODEBOOKS, device=codes.device) * CODEBOOK_SIZE
         vectors = F.embedding(codes + first_rows, self.codebooks.flatten(0, 1))
-        x = self.project(torch.cat([vectors[:, :, 0], vectors[:, :, 1:].sum(dim=2)], dim=-1))
+        # One by one: a reduction's order depends on its shape, and int8 would amplify the change.
+        semantic, *acoustic = vectors.unbind(dim=2)
+        x = self.project(torch.cat([semantic, reduce(torch.add, acoustic)], dim=-1))
 
         padded = torch.cat([state.resampler, x], dim=1)[:, :, None]
         x = (padded[:, 1:] * self.upsample[:2] + padded[:, :-1] * self.upsample[2:]).flatten(1, 2)

@@ -24,7 +24,7 @@ KOKORO_ACCENTS = {"en": "en-us", "en-gb": "en-gb-x-rp"}
 
 @cache
 def _phonemizer() -> Any:
-    from piper.phonemize_espeak import EspeakPhonemizer
+    from piper_tts.phonemize_espeak import EspeakPhonemizer
 
     return EspeakPhonemizer()
 

@@ -1,5 +1,6 @@
 """Voice embeddings, by the GE2E encoder whose weights ship inside Resemblyzer."""
 
+import hashlib
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,11 +10,26 @@ from torch import nn
 from torch.nn import functional as F
 
 from antiphon.audio import RATE, Samples, resample
+from antiphon.errors import ModelError
 
 ENCODER_RATE, WINDOW, HOP, BANDS, WIDTH = 16_000, 400, 160, 40, 256
 PIECE, PIECE_HOP = 160, 77  # spectra: 1.6 s, taken 1.3 times a second
 MIN_LEVEL = 10 ** (-30 / 20)  # quieter speech is raised to it
-INSTALL = "it takes a speaker encoder: pip install --no-deps resemblyzer"
+INSTALL = "it takes a speaker encoder: pip install --no-deps resemblyzer==0.1.4"
+
+# PyTorch cannot load a file of this age without trusting its pickle, so the float32 arrays are read
+# from where they lie in that one file. Each run of them starts at the byte given.
+SHA256 = "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"
+RUNS = {
+    6_699: ["linear.bias"],
+    7_731: ["linear.weight"],
+    269_883: [
+        f"lstm.{kind}_{side}_l{layer}"
+        for kind in ("weight", "bias")
+        for layer in range(3)
+        for side in ("ih", "hh")
+    ],
+}
 
 
 class SpeakerEncoder(nn.Module):
@@ -23,8 +39,14 @@ class SpeakerEncoder(nn.Module):
         super().__init__()
         self.lstm = nn.LSTM(BANDS, WIDTH, num_layers=3, batch_first=True)
         self.linear = nn.Linear(WIDTH, WIDTH)
-        stored = torch.load(weights, "cpu", weights_only=True)["model_state"]
-        self.load_state_dict({name: stored[name] for name in self.state_dict()})
+        stored, own = weights.read_bytes(), self.state_dict()
+        if hashlib.sha256(stored).hexdigest() != SHA256:
+            raise ModelError(f"{weights}: not the expected weights; {INSTALL}")
+        for start, names in RUNS.items():
+            for name in names:
+                values = np.frombuffer(stored, "<f4", own[name].numel(), start)
+                own[name].copy_(torch.tensor(values).view_as(own[name]))
+                start += values.nbytes
         bank = mel_filter_bank(
             WINDOW // 2 + 1, BANDS, 0, ENCODER_RATE / 2, ENCODER_RATE, "slaney", "slaney"
         )
