@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from live_drivers import Caller
@@ -16,7 +15,6 @@ from antiphon.bench.staging import Item
 from antiphon.server.limits import LEAD_SECONDS
 from antiphon.synth.readers import read_script
 
-Result = TypeVar("Result")
 FAST = LEAD_SECONDS - 1  # as far ahead of the clock as a caller may safely run
 
 
@@ -62,7 +60,9 @@ class Speaker:
         return agent[delay:]
 
 
-async def four_at_once(call: Callable[[int], Awaitable[Result]], count: int) -> list[Result]:
+async def four_at_once[Result](
+    call: Callable[[int], Awaitable[Result]], count: int
+) -> list[Result]:
     lines = asyncio.Semaphore(4)
 
     async def in_turn(index: int) -> Result:

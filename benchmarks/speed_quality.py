@@ -36,7 +36,7 @@ for exact in (True, False):
     first_codes.append(np.concatenate(codes)[:, 0])
     heard = map(words_of, hear([mimi.decode(x) for x in codes]))
     # Whisper sometimes repeats a word without end. Such a clip is all wrong, and no more.
-    errors.append(np.minimum(list(map(edits, said, heard)), lengths))
+    errors.append(np.minimum(list(map(edits, said, heard, strict=True)), lengths))
     rate = errors[-1].sum() / sum(lengths)
     print(f"Word error after a round trip, {'exact' if exact else 'default'}: {rate:.1%}")
 changes = errors[1] - errors[0]

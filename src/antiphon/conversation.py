@@ -41,14 +41,14 @@ class Turn:
         first = math.floor(self.start * FRAME_RATE + 1e-6)
         return slice(max(first, 0), max(math.ceil(self.end * FRAME_RATE - 1e-6), 0))
 
-    def moved(self, seconds: float) -> "Turn":
+    def moved(self, seconds: float) -> Turn:
         words = tuple(Word(w.text, w.start + seconds, w.end + seconds) for w in self.words)
         return replace(self, start=self.start + seconds, end=self.end + seconds, words=words)
 
-    def saying(self, words: tuple[Word, ...]) -> "Turn":
+    def saying(self, words: tuple[Word, ...]) -> Turn:
         return replace(self, words=words, text=" ".join(word.text for word in words))
 
-    def until(self, end: float) -> "Turn":
+    def until(self, end: float) -> Turn:
         """The turn cut off at `end`, with the words that had begun."""
         words = tuple(replace(w, end=min(w.end, end)) for w in self.words if w.start < end)
         return replace(self.saying(words) if self.words else self, end=min(self.end, end))
@@ -73,7 +73,7 @@ class Channel:
         codes: NDArray[np.integer],
         turns: tuple[Turn, ...] = (),
         ear: NDArray[np.floating] | None = None,
-    ) -> "Channel":
+    ) -> Channel:
         """A channel that is active during its turns and scored throughout."""
         active = np.zeros(len(codes), bool)
         for turn in turns:
@@ -81,7 +81,7 @@ class Channel:
         features = None if ear is None else ear.astype(np.float16, copy=False)
         return cls(speaker, codes.astype(np.int16), active, np.ones_like(active), turns, features)
 
-    def cut(self, start: int, stop: int) -> "Channel":
+    def cut(self, start: int, stop: int) -> Channel:
         """These frames, with the turns that touch them. Times count from the first frame."""
         arrays = {name: getattr(self, name) for name in ARRAYS}
         kept = {name: array[start:stop] for name, array in arrays.items() if array is not None}
@@ -118,5 +118,5 @@ class Conversation:
     def channels(self) -> dict[Role, Channel]:
         return {"agent": self.agent, "user": self.user}
 
-    def cut(self, start: int, stop: int) -> "Conversation":
+    def cut(self, start: int, stop: int) -> Conversation:
         return replace(self, agent=self.agent.cut(start, stop), user=self.user.cut(start, stop))

@@ -3,12 +3,10 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-Item = TypeVar("Item")
 SECONDS_BETWEEN_LINES = 30
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -39,7 +37,7 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
         yield advance
 
 
-def track(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
     with progress(label, total) as advance:
         for item in items:
             yield item

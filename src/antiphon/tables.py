@@ -59,7 +59,7 @@ def read_records(path: Path, failure: type[AntiphonError]) -> Iterator[tuple[str
 def _parsed(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -7,12 +7,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from typing import TypeVar
 
 from antiphon.errors import SettingError
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 def cores() -> int:
@@ -37,7 +33,7 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def parallel_map(
+def parallel_map[Job, Result](
     work: Callable[[Job], Result], jobs: Iterable[Job], workers: int = 1
 ) -> Iterator[Result]:
     """Results in order, with few jobs in flight. One worker means this process."""

@@ -154,7 +154,9 @@ def test_hindi_and_telugu_replies_are_matched_in_takes_that_the_judge_lacks(
     monkeypatch.setattr(Recogniser, "languages", lambda _, clips: ["cy"] * len(clips))
 
     languages = ["hi", "hi", "te", "te", "hi"]
-    takes = map(Clip, [*said, "मुझे यह बात नहीं पता है।"], ["espeak:f2"] * 5, languages, [0.9] * 5)
+    takes = map(
+        Clip, [*said, "मुझे यह बात नहीं पता है।"], ["espeak:f2"] * 5, languages, [0.9] * 5, strict=True
+    )
     replies = [fast_mimi.decode(fast_mimi.encode(spoken(take))) for take in takes]
     replies += [replies[0][: len(replies[0]) * 2 // 3]]
     assert judge.hear(replies, [*languages, "hi"]) == [*said, "other", "other"]

@@ -11,8 +11,8 @@ from antiphon.audio import RATE, write_wav
 from antiphon.bench.round_trip import edits, letter_errors, word_errors
 from antiphon.bench.speech import SpeechOptions, echoes, measure_speech
 from antiphon.conversation import Conversation
-from antiphon.speech.recogniser import Recogniser
 from antiphon.errors import ModelError
+from antiphon.speech.recogniser import Recogniser
 from antiphon.speech.speaker import SpeakerEncoder
 
 LINES = {

@@ -88,4 +88,6 @@ def _paired(ours: Measure, theirs: Measure) -> Measure:
 
 def _shared(own: Measure, other: Measure) -> Measure:
     items = {item: sums for item, sums in own.items.items() if item in other.items}
-    return replace(own, items=items, factors=tuple(map(_shared, own.factors, other.factors)))
+    return replace(
+        own, items=items, factors=tuple(map(_shared, own.factors, other.factors, strict=False))
+    )

@@ -106,7 +106,7 @@ def _groups(gold: Path, row: Row) -> tuple[str, ...]:
     try:
         frequency = float(row.cells["frequency"])
         band = next(name for edge, name in FREQUENCY_BANDS.items() if frequency >= edge)
-    except (ValueError, StopIteration):
+    except ValueError, StopIteration:
         raise CorpusError(f"{gold}, line {row.line}: 'frequency' is not a count") from None
     return (f"frequency {band}", *(["in vocabulary"] if frequency >= 1 else []))
 

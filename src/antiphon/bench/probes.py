@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice, zip_longest
-from typing import TypeVar
 
 from antiphon.bench.staging import Item, spoken
 from antiphon.errors import ScriptError
@@ -15,10 +14,8 @@ from antiphon.synth.cast import user_voices
 from antiphon.synth.clips import Clip
 from antiphon.synth.script import Question, Script, Split
 
-Entry = TypeVar("Entry")
 
-
-def _in_turn(groups: Sequence[list[Entry]], count: int, seed: int) -> list[Entry]:
+def _in_turn[Entry](groups: Sequence[list[Entry]], count: int, seed: int) -> list[Entry]:
     """The groups take turns, and begin again when all are used up."""
     mixed = [random.Random(seed).sample(group, len(group)) for group in groups]
     once = [entry for turn in zip_longest(*mixed) for entry in turn if entry is not None]

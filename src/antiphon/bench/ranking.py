@@ -37,7 +37,7 @@ class Trial:
     ahead: Channel
     cue: int  # the frames before this one hold what decides the answer
 
-    def without_cue(self, subject: Subject) -> "Trial":
+    def without_cue(self, subject: Subject) -> Trial:
         frames = np.arange(self.past.frames + len(self.ahead.codes))
         silence, cue = subject.silence(len(frames)), frames[: self.cue]
         past = replace(

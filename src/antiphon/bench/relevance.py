@@ -72,7 +72,7 @@ class RelevanceJudge:
                 time.sleep(RETRY_SECONDS * attempt)
             except (OSError, http.client.HTTPException) as error:
                 problem = first_line(error)
-            except (ValueError, LookupError, TypeError, RecursionError):
+            except ValueError, LookupError, TypeError, RecursionError:
                 problem = "its answer is not a chat completion"
         raise SettingError(f"{self.url}: the judge failed: {problem}")
 

@@ -23,8 +23,8 @@ class Measure:
     unit: Unit
     absent: str  # why it does not apply, should it stay empty
     items: dict[str, tuple[float, float]] = field(default_factory=dict)  # sum, number of terms
-    factors: tuple["Measure", ...] = ()  # if it is the geometric mean of other measures
-    less: "Measure | None" = None  # if it is the difference from another run's
+    factors: tuple[Measure, ...] = ()  # if it is the geometric mean of other measures
+    less: Measure | None = None  # if it is the difference from another run's
     _estimate: Estimate | None = None
 
     def add(self, item: str, values: ArrayLike) -> None:

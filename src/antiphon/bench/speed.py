@@ -28,7 +28,7 @@ class Times:
     worst: float
 
     @classmethod
-    def of(cls, seconds: ArrayLike) -> "Times":
+    def of(cls, seconds: ArrayLike) -> Times:
         return cls(*np.percentile(1000 * np.asarray(seconds), [50, 99, 100]).round(2).tolist())
 
 
@@ -67,7 +67,7 @@ def measure_speed(model: Model, frames: int) -> dict[str, Any]:
         callers = min(2 * fits, (fits + too_many) // 2)
         try:
             tried[callers] = time_frames(model, callers, max(frames // 2, 1))["frame"]
-        except (MemoryError, RuntimeError):  # PyTorch's out-of-memory errors are RuntimeErrors
+        except MemoryError, RuntimeError:  # PyTorch's out-of-memory errors are RuntimeErrors
             too_many = callers
             continue
         fits, too_many = (callers, too_many) if tried[callers].p99 <= BUDGET else (fits, callers)

@@ -31,9 +31,9 @@ class Item:
     name: str  # the wording, or the recording's file name
     voice: str
     load: Callable[[], Samples]
-    earlier: "Item | None" = None  # said first, in the same call
+    earlier: Item | None = None  # said first, in the same call
     wait: float = 0.0  # seconds from the end of the reply to `earlier`
-    between: tuple["Item", ...] = ()  # asked during that wait
+    between: tuple[Item, ...] = ()  # asked during that wait
 
 
 class Staged(NamedTuple):

@@ -95,7 +95,7 @@ def _with_error(sums: Sums, less: Sums | None, picks: NDArray[np.int64]) -> tupl
         ratio = totals.sum(axis=1, keepdims=True) / weight
         value += sign * ratio[:, 0]
         influence += sign * (totals - ratio * weights) / weight
-    return value, np.sqrt(np.square(influence).sum(axis=1))
+    return value, np.linalg.norm(influence, axis=1)
 
 
 def _percentiles(value: float, drawn: Floats, count: int) -> Estimate:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
@@ -24,7 +24,6 @@ SET_FILE, SET_VERSION = "set.json", 1  # ours: it names a set's language
 REFERENCE = "icc_gt_distribution.json"
 
 Seconds = Annotated[FiniteFloat, Field(ge=0)]
-Parsed = TypeVar("Parsed")
 
 
 class Event(BaseModel):
@@ -64,7 +63,7 @@ class TurnClip:
         return f"{self.set}/{self.folder.name}"
 
 
-def _read(path: Path, shape: type[Parsed] | Any) -> Parsed:
+def _read[Parsed](path: Path, shape: type[Parsed] | Any) -> Parsed:
     try:
         return TypeAdapter(shape).validate_json(read_text(path, CorpusError))
     except ValidationError as error:

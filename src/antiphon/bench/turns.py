@@ -82,7 +82,7 @@ def _words(clip: TurnClip, sound: Samples, speech: list[Span], whisper: str) -> 
 
 
 def run_model(
-    model: "Model", clips: list[TurnClip], folder: Path, seed: int, whisper: str = WHISPER
+    model: Model, clips: list[TurnClip], folder: Path, seed: int, whisper: str = WHISPER
 ) -> list[TurnClip]:
     """Copy the clips to `folder`, each with the model's sound and words on the input's timeline."""
     require_files(clips, INPUT)

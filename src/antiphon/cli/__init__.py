@@ -26,7 +26,7 @@ app.add_typer(bench.app, name="bench")
 
 # The extra that provides each optional package.
 _TRAIN = "ctranslate2 faster_whisper pyarrow python_calamine scipy tensorboardX transformers uroman"
-EXTRAS = dict.fromkeys(_TRAIN.split(), "train") | {"piper": "voices"}
+EXTRAS = dict.fromkeys(_TRAIN.split(), "train") | {"piper_tts": "voices"}
 
 
 def main() -> None:

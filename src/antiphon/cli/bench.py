@@ -58,7 +58,7 @@ class _Outputs:
         self.folder, self.as_json = folder, as_json
         self.thresholds = Thresholds.read(thresholds) if thresholds else None
 
-    def deliver(self, report: "Report") -> None:
+    def deliver(self, report: Report) -> None:
         from antiphon.bench.display import write_report
         from antiphon.progress import say
 

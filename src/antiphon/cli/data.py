@@ -177,7 +177,7 @@ def fit_units(
     print(output)
 
 
-def _report_made(corpus: "Corpus", as_json: bool) -> None:
+def _report_made(corpus: Corpus, as_json: bool) -> None:
     from antiphon.corpus.inspection import inspect_corpus
 
     if corpus.complete:  # or else other ranks are at work, and the last will report

@@ -35,7 +35,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     Console().print(table)
 
 
-def print_report(report: "Report") -> None:
+def print_report(report: Report) -> None:
     from antiphon.bench.display import grids
 
     for grid in grids(report):

@@ -34,7 +34,7 @@ def train(
         _print_forecast(forecast)
 
 
-def _print_forecast(forecast: "Forecast") -> None:
+def _print_forecast(forecast: Forecast) -> None:
     print_table(["Data", "Holds"], forecast.data.items())
     for stage in forecast.stages:
         duration = timedelta(seconds=round(stage.seconds))

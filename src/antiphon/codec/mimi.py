@@ -45,7 +45,7 @@ class Mimi:
         self.fingerprint = fingerprint(weights, _codec_fingerprint)
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str] = DEFAULT_SOURCE, exact: bool = False) -> "Mimi":
+    def load(cls, source: str | os.PathLike[str] = DEFAULT_SOURCE, exact: bool = False) -> Mimi:
         """From a Hugging Face repository, a folder or a safetensors file, in either layout."""
         path = Path(source)
         if path.is_dir():
@@ -68,7 +68,7 @@ class Mimi:
         return self._program("decoder", np.zeros((2, 2, CODEBOOKS), np.int64))
 
     def _program(self, side: str, example: Array) -> Program:
-        def load() -> "nn.Module":
+        def load() -> nn.Module:
             from antiphon.codec.network import Decoder, Encoder
             from antiphon.codec.weights import load_network
 
@@ -104,7 +104,7 @@ class Mimi:
         codes, features = run_frames(self.encoder.rows(len(batch)), batch)
         return [Encoded(codes[i, : len(x)], features[i, : len(x)]) for i, x in enumerate(framed)]
 
-    def stream(self) -> "MimiStream":
+    def stream(self) -> MimiStream:
         return MimiStream(self)
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -16,7 +15,6 @@ from antiphon.layers.conv import CausalUpsample
 from antiphon.layers.storage import read_tensors
 
 Weights = dict[str, Tensor]
-Network = TypeVar("Network", Encoder, Decoder)
 
 _KYUTAI_TO_TRANSFORMERS = {
     r"^(encoder|decoder)\.model\.": r"\1.layers.",
@@ -38,7 +36,7 @@ _SEMANTIC = "quantizer.semantic_residual_vector_quantizer"
 _ACOUSTIC = "quantizer.acoustic_residual_vector_quantizer"
 
 
-def load_network(kind: type[Network], path: Path) -> Network:
+def load_network[Network: (Encoder, Decoder)](kind: type[Network], path: Path) -> Network:
     with torch.device("meta"):
         network = kind()
     published = {name: tensor.float() for name, tensor in read_tensors(path).items()}

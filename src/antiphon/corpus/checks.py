@@ -25,7 +25,8 @@ class SoundCheck:
     @property
     def is_mono_mix(self) -> bool:
         spread = np.sqrt(self._products.diagonal().prod())
-        return len(self._products) == 2 and abs(self._products[0, 1]) > MIXED_CORRELATION * spread
+        is_stereo = len(self._products) == 2
+        return is_stereo and bool(abs(self._products[0, 1]) > MIXED_CORRELATION * spread)
 
     def notes(self, conversation: Conversation, has_word_times: bool) -> tuple[str, ...]:
         notes = []

@@ -144,7 +144,7 @@ def _from_manifest(manifest: Path) -> Iterator[Recording | str]:
             yield replace(
                 _listed(manifest, place, entry["path"]), monologue=False, language=language
             )
-        except (KeyError, AttributeError):
+        except KeyError, AttributeError:
             yield f'{manifest}, {place}: expected a JSON object with a "path"'
 
 

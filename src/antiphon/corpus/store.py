@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -26,10 +26,8 @@ from antiphon.workers import cores, parallel_map
 
 MANIFEST = "corpus.json"
 MAX_WORKERS = 8  # by default: each holds its own models
-Item = TypeVar("Item")
-Job = TypeVar("Job")
 # For each input of a job: its conversation, or why it has none.
-Maker = Callable[[Job], Iterable[Conversation | str]]
+type Maker[Job] = Callable[[Job], Iterable[Conversation | str]]
 
 
 class Manifest(Schema):
@@ -52,7 +50,7 @@ class Corpus:
     manifest: Manifest
 
     @classmethod
-    def open(cls, folder: Path) -> "Corpus":
+    def open(cls, folder: Path) -> Corpus:
         """An unfinished corpus opens too, with the shards that it has."""
         path = folder / MANIFEST
         if not path.is_file():
@@ -111,7 +109,7 @@ def claim(folder: Path, manifest: Manifest) -> Corpus:
     return Corpus(folder, manifest)
 
 
-def divide(items: Sequence[Item], costs: Sequence[int], largest: int) -> list[list[Item]]:
+def divide[Item](items: Sequence[Item], costs: Sequence[int], largest: int) -> list[list[Item]]:
     """The jobs of the shards. A small corpus gets small ones, so that many cores can share it."""
     limit = min(max(sum(costs) / 16, largest / 64), largest)
     jobs: list[list[Item]] = []
@@ -125,7 +123,7 @@ def divide(items: Sequence[Item], costs: Sequence[int], largest: int) -> list[li
     return jobs
 
 
-def fill(
+def fill[Job](
     corpus: Corpus,
     jobs: Sequence[Job],
     make: Maker[Job],
@@ -163,5 +161,5 @@ def _join_ranks() -> tuple[int, int]:
     return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 
 
-def _write(make: Maker[Job], task: tuple[Path, Job]) -> None:
+def _write[Job](make: Maker[Job], task: tuple[Path, Job]) -> None:
     write_shard(task[0], make(task[1]))

@@ -44,4 +44,5 @@ def _only_in(frames: np.ndarray, speech: Channel, silence: Channel) -> Channel:
         spoken, silent = getattr(speech, name), getattr(silence, name)
         both = spoken is not None and silent is not None
         arrays[name] = np.where(frames, spoken.T, silent.T).T if both else None
-    return replace(speech, **arrays | {"scored": speech.scored & frames})
+    arrays["scored"] = speech.scored & frames
+    return replace(speech, **arrays)

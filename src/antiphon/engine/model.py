@@ -40,7 +40,7 @@ class Model:
         streams = self.config.network.streams
         return Engine(self.mimi, self._network, streams, capacity, self.spellings)
 
-    def call(self, seed: int | None = 0, sampling: Sampling | None = None) -> "Call":
+    def call(self, seed: int | None = 0, sampling: Sampling | None = None) -> Call:
         """A fresh conversation. The same seed and sound give the same reply."""
         engine = self.engine()
         return Call(engine, engine.open(seed, sampling or self.config.sampling))

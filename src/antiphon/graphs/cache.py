@@ -44,7 +44,7 @@ def _contents(folder: Path) -> dict[str, str]:
 def _is_whole(folder: Path) -> bool:
     try:
         return bool(json.loads((folder / CONTENTS).read_bytes()) == _contents(folder))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -27,7 +27,7 @@ class EagerProgram:
                 module.float()
         self.network, self.device, self.half = network.to(device), torch.device(device), half
 
-    def rows(self, count: int) -> "EagerRows":
+    def rows(self, count: int) -> EagerRows:
         return (CudaRows if self.device.type == "cuda" else EagerRows)(self, count)
 
 

@@ -25,7 +25,7 @@ class Blueprint:
     name: str
     weights: str  # a fingerprint of the weights and of any setting that shapes the network
     sources: tuple[str, ...]  # the packages that define it
-    load: Callable[[], "nn.Module"]
+    load: Callable[[], nn.Module]
     example: tuple[Array, ...]  # inputs for a batch of 2
     max_steps: int | None = None  # if given, the inputs' second axis may be 1 to this long
     keep_float: str = r"(?!)"  # matches the names of linear layers that must not become int8

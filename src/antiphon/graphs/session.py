@@ -25,7 +25,7 @@ class GraphProgram:
         options.add_session_config_entry("session.set_denormal_as_zero", "1")
         self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
-    def rows(self, count: int) -> "GraphRows":
+    def rows(self, count: int) -> GraphRows:
         return GraphRows(self.session, count)
 
 
@@ -38,7 +38,7 @@ class GraphRows:
 
     def __init__(self, session: onnxruntime.InferenceSession, count: int) -> None:
         self._session = session
-        self._state = {
+        self._state: dict[str, Array] = {
             item.name: np.zeros((count, *item.shape[1:]), _DTYPES[item.type])
             for item in session.get_inputs()
             if not item.name.startswith("input")

@@ -1,14 +1,12 @@
 """A list of layers that remembers their type."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from torch import nn
 
-Layer = TypeVar("Layer", bound=nn.Module)
 
-
-class Stack(nn.ModuleList, Generic[Layer]):
+class Stack[Layer: nn.Module](nn.ModuleList):
     if TYPE_CHECKING:
 
         def __init__(self, layers: Iterable[Layer]) -> None: ...

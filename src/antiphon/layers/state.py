@@ -1,18 +1,16 @@
 """A network's state is nested tuples of tensors, each with the batch first."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor
-
-State = TypeVar("State")
 
 
 def leaves(state: Any) -> list[Tensor]:
     return [state] if isinstance(state, Tensor) else [x for part in state for x in leaves(part)]
 
 
-def map_state(change: Callable[[Tensor], Tensor], state: State) -> State:
+def map_state[State](change: Callable[[Tensor], Tensor], state: State) -> State:
     """The same structure, with every tensor changed."""
     node: Any = state
     if isinstance(node, Tensor):
@@ -22,7 +20,7 @@ def map_state(change: Callable[[Tensor], Tensor], state: State) -> State:
     return node
 
 
-def repeated(state: State, rows: int) -> State:
+def repeated[State](state: State, rows: int) -> State:
     """Copies of a state of one row."""
     return map_state(lambda part: part.repeat_interleave(rows, dim=0), state)
 

@@ -27,7 +27,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.conversations)
 
-    def __getitem__(self, rows: slice) -> "Batch":
+    def __getitem__(self, rows: slice) -> Batch:
         return Batch(self.conversations[rows], self.device)
 
     def stack(self, rows: Sequence[NDArray[Any]], fill: int = 0) -> Tensor:

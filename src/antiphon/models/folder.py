@@ -31,10 +31,10 @@ class ModelFolder:
     weights_name: str = WEIGHTS
     tokenizer_name: str = TOKENIZER
     kyutai: bool = False  # its weights have Kyutai's names and row order
-    base: "ModelFolder | None" = None  # if this is an adapter: the model that it changes
+    base: ModelFolder | None = None  # if this is an adapter: the model that it changes
 
     @classmethod
-    def open(cls, model: str | os.PathLike[str], as_base: bool = False) -> "ModelFolder":
+    def open(cls, model: str | os.PathLike[str], as_base: bool = False) -> ModelFolder:
         """`starter`, a folder, or a Hugging Face repository, in our layout or in Kyutai's."""
         name = os.fspath(model)
         source = Source.find(model)
@@ -69,7 +69,7 @@ class ModelFolder:
             raise ModelError(f"{path}: set base.model to this adapter's base: {error}") from error
 
     @classmethod
-    def _open_kyutai(cls, name: str, source: Source, values: dict[str, Any]) -> "ModelFolder":
+    def _open_kyutai(cls, name: str, source: Source, values: dict[str, Any]) -> ModelFolder:
         def named(key: str, default: str) -> str:
             return Path(values.get(key) or default).name
 
@@ -136,7 +136,7 @@ class ModelFolder:
             )
         return TextStream(tokenizer, network.pad, network.end_of_pad)
 
-    def network(self) -> "DuplexModel":
+    def network(self) -> DuplexModel:
         """In float32 on the CPU, with any adapter merged."""
         from antiphon.models.weights import load_network
 

@@ -22,7 +22,7 @@ class Source:
     snapshot: Path = Path()  # the repository's root on disk
 
     @classmethod
-    def find(cls, model: str | os.PathLike[str]) -> "Source":
+    def find(cls, model: str | os.PathLike[str]) -> Source:
         """`starter`, a folder, `owner/repository` or `owner/repository/folder`."""
         name = os.fspath(model)
         folder = STARTER if model == "starter" else Path(name)
@@ -38,7 +38,7 @@ class Source:
         snapshot = _small_files(repository)
         return cls(snapshot.joinpath(*parts[2:]), repository, snapshot)._latest_checkpoint(name)
 
-    def _latest_checkpoint(self, name: str) -> "Source":
+    def _latest_checkpoint(self, name: str) -> Source:
         """A folder that is not a model itself may hold the checkpoints of one run."""
         if (self.folder / CONFIG).exists():
             return self

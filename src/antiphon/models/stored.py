@@ -17,7 +17,7 @@ class Stored(NamedTuple):
     dtype: str  # as safetensors names it, such as BF16
     read: Callable[[], Tensor]
 
-    def changed(self, change: Callable[[Tensor], Tensor], shape: list[int]) -> "Stored":
+    def changed(self, change: Callable[[Tensor], Tensor], shape: list[int]) -> Stored:
         return self._replace(shape=shape, read=lambda: change(self.read()))
 
 

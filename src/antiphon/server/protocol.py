@@ -94,7 +94,7 @@ class CallOptions(BaseModel):
         return self.audio_seed + self.text_seed
 
     @classmethod
-    def parse(cls, query: Mapping[str, str], default: Sampling) -> "CallOptions":
+    def parse(cls, query: Mapping[str, str], default: Sampling) -> CallOptions:
         # Kyutai's page always sends every parameter. Its defaults suit Moshi, and are nobody's
         # choice for another model.
         from_kyutais_page = {*_SAMPLING, "pad_mult", "repetition_penalty"} <= set(query)

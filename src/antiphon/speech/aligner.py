@@ -130,7 +130,7 @@ def _widen(spikes: list[tuple[float, float]], samples: Samples) -> list[tuple[fl
     for (_, before), (after, _) in itertools.pairwise(edges):
         between = quiet[np.searchsorted(quiet, before) : np.searchsorted(quiet, after)]
         if len(between) >= 3:
-            end, start = between[0], between[-1] + 0.01
+            end, start = float(between[0]), float(between[-1]) + 0.01
         else:
             end = start = max(after - ONSET_LEAD, before)
         ends.append(min(end, before + 0.25))

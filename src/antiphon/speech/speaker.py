@@ -53,7 +53,7 @@ class SpeakerEncoder(nn.Module):
         self.bank = torch.from_numpy(bank).float()
 
     @classmethod
-    def installed(cls) -> "SpeakerEncoder | None":
+    def installed(cls) -> SpeakerEncoder | None:
         package = find_spec("resemblyzer")  # not imported: only its file is needed
         if package is None or package.origin is None:
             return None

@@ -71,7 +71,7 @@ class Setting:
     rate: int  # the lowest sample rate on the way
 
     @classmethod
-    def draw(cls, random: Generator) -> "Setting":
+    def draw(cls, random: Generator) -> Setting:
         return cls(
             level=random.triangular(-54, -22, -12),
             snr=random.uniform(6, 45) if random.random() < 0.65 else None,

@@ -95,7 +95,7 @@ class Cast:
     @classmethod
     def choose(
         cls, language: str, split: Split, agents: Sequence[str], users: Sequence[str]
-    ) -> "Cast":
+    ) -> Cast:
         agent = agent_voice(language, agents)
         engines = "kokoro", "piper"  # these need no program outside Python
         built_in = [f"{e}:{name}" for e in engines for name in user_voices(split, e, language)]

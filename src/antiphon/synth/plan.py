@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
@@ -11,8 +11,6 @@ from pydantic import AfterValidator, Field
 from antiphon.audio import FRAME, RATE
 from antiphon.conversation import Role, Turn
 from antiphon.schema import Schema
-
-Source = TypeVar("Source")
 
 # A distribution of seconds, as its values at evenly spaced quantiles from least to greatest.
 Quantiles = Annotated[
@@ -66,7 +64,7 @@ def draw(seconds: list[float], random: Generator) -> int:
 
 
 @dataclass(frozen=True)
-class Utterance(Generic[Source]):
+class Utterance[Source]:
     source: Source  # whatever the renderer needs
     role: Role
     length: int  # samples, from the first word's start to the last word's end
@@ -76,7 +74,7 @@ class Utterance(Generic[Source]):
     wait: int = 0  # samples added to the gap before an answer
     offset: int = 0  # where in the source it begins
 
-    def split(self, word: int) -> tuple["Utterance[Source]", "Utterance[Source]"]:
+    def split(self, word: int) -> tuple[Utterance[Source], Utterance[Source]]:
         """Before this word, and from it on. Only the second part completes the question."""
         before, after = self.turn.words[:word], self.turn.words[word:]
         at = round((before[-1].end + after[0].start) / 2 * RATE)
@@ -89,7 +87,7 @@ class Utterance(Generic[Source]):
 
 
 @dataclass(frozen=True)
-class Placement(Generic[Source]):
+class Placement[Source]:
     utterance: Utterance[Source]
     start: int
     end: int  # earlier than the utterance's own end if the speaker yields
@@ -106,7 +104,7 @@ class Placement(Generic[Source]):
         return replace(turn, kind="interruption") if self.interrupts else turn
 
 
-def place(utterance: Utterance[Source], start: int, earliest: int = 0) -> Placement[Source]:
+def place[Source](utterance: Utterance[Source], start: int, earliest: int = 0) -> Placement[Source]:
     """At `start`, or as near as the utterance's phase allows, and not before `earliest`."""
     start = max(start, earliest)
     if utterance.phase is not None:
@@ -115,7 +113,7 @@ def place(utterance: Utterance[Source], start: int, earliest: int = 0) -> Placem
     return Placement(utterance, start, start + utterance.length)
 
 
-def plan(
+def plan[Source](
     utterances: Iterable[Utterance[Source]], timing: Timing, random: Generator
 ) -> Iterator[Placement[Source]]:
     """Placements in the order given. The input may be endless."""
@@ -137,7 +135,7 @@ def plan(
         yield last
 
 
-def _with_pauses(
+def _with_pauses[Source](
     utterances: Iterable[Utterance[Source]], timing: Timing, random: Generator
 ) -> Iterator[tuple[Utterance[Source], bool]]:
     """Each with whether it resumes a sentence. A pause needs word times to fall between."""
@@ -145,12 +143,12 @@ def _with_pauses(
         words = utterance.turn.words if utterance.role == "user" else ()
         inside = [i for i in range(1, len(words)) if words[i - 1].text[-1] not in ".?!।"]
         if inside and random.random() < timing.pauses:
-            yield from zip(utterance.split(random.choice(inside)), (False, True), strict=True)
+            yield from zip(utterance.split(int(random.choice(inside))), (False, True), strict=True)
         else:
             yield utterance, False
 
 
-def _change_turn(
+def _change_turn[Source](
     last: Placement[Source],
     utterance: Utterance[Source],
     free: int,
@@ -175,7 +173,7 @@ def _change_turn(
     return last, following
 
 
-def add_backchannels(
+def add_backchannels[Source](
     placements: Sequence[Placement[Source]],
     murmur_of: Callable[[Role], Utterance[Source] | None],
     timing: Timing,

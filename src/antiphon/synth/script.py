@@ -122,7 +122,7 @@ class Script:
     def languages(self) -> list[str]:
         return list(dict.fromkeys(question.language for question in self.exchanges))
 
-    def only(self, wanted: Callable[[Question], bool]) -> "Script":
+    def only(self, wanted: Callable[[Question], bool]) -> Script:
         dialogues = tuple(d for d in self.dialogues if all(map(wanted, d.exchanges)))
         return Script(tuple(filter(wanted, self.questions)), dialogues)
 

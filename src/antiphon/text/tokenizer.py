@@ -26,7 +26,7 @@ class Tokenizer:
             raise ModelError(f"{name}: not a SentencePiece model, or cut short") from error
 
     @classmethod
-    def read(cls, path: Path) -> "Tokenizer":
+    def read(cls, path: Path) -> Tokenizer:
         """A `.model` file, or a folder that holds `tokenizer.model`."""
         path = path / TOKENIZER if path.is_dir() else path
         try:

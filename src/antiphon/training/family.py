@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from pydantic import ValidationError
@@ -20,7 +19,6 @@ from antiphon.training.data import Mixture, Source
 from antiphon.training.recipe import Recipe
 
 HEADS = "heads.safetensors"  # beside a model: what only training uses
-Settings = TypeVar("Settings", bound=Schema)
 Weights = dict[str, Tensor]  # an objective's state: the network's names start with `model.`
 
 
@@ -72,7 +70,9 @@ def network_weights(weights: Weights) -> Weights:
     return {k.removeprefix("model."): v for k, v in weights.items() if k.startswith("model.")}
 
 
-def settings(schema: type[Settings], values: dict[str, object], place: str) -> Settings:
+def settings[Settings: Schema](
+    schema: type[Settings], values: dict[str, object], place: str
+) -> Settings:
     """A family's own part of the recipe: its `options`, or a stage's `losses`."""
     try:
         return schema.model_validate(values)

@@ -28,7 +28,7 @@ class Intent(nn.Module):
         self.ear = copy.deepcopy(model.ear).requires_grad_(False)
 
     @classmethod
-    def load(cls, model: Dauys, heads: Path) -> "Intent | None":
+    def load(cls, model: Dauys, heads: Path) -> Intent | None:
         """From the file of training heads beside a model, if it was trained with this one."""
         stored = read_tensors(heads) if heads.exists() else {}
         own = {k.removeprefix("intent."): v for k, v in stored.items() if k.startswith("intent.")}

@@ -48,7 +48,7 @@ class Labels(NamedTuple):
     units: int = 0
 
     @classmethod
-    def of(cls, turns: Iterable[Turn], units: int = 0) -> "Labels":
+    def of(cls, turns: Iterable[Turn], units: int = 0) -> Labels:
         questions, slots, words = {NO_QUESTION}, set[Label](), set[Label]()
         for turn in turns:
             if turn.kind != "echo":
