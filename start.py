@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 VERSION = (ROOT / ".python-version").read_text().strip()
-TORCH = "torch==2.16.0"  # the release that the tests and the published figures were run on
+TORCH = "torch==2.16.0"  # the release that the tests are run on
 # Without their own requirements, which pin an older PyTorch or need a compiler.
 ORACLES = ["moshi==0.2.13", "resemblyzer==0.1.4"]
 PROGRAMS = ["chromium", "espeak-ng", "festival", "flite", "openssl"]
