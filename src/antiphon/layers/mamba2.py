@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from antiphon.layers.depthwise import Depthwise
+
 CONV_KERNEL = 4
 TRITON_SCAN = find_spec("mamba_ssm") is not None
 
@@ -55,11 +57,7 @@ class Mamba2(nn.Module):
         assert bias is not None
         if padded.shape[1] == CONV_KERNEL:  # one step
             return (padded * weight[:, 0].T).sum(dim=1, keepdim=True) + bias
-        # As a channels-last image, the input needs no transposed copy.
-        image = padded.unsqueeze(1).permute(0, 3, 1, 2)
-        with torch.autocast(padded.device.type, enabled=False):  # bfloat16's gradient is slow
-            y = F.conv2d(image.to(weight.dtype), weight[:, :, None], bias, groups=self.mixed)
-        return y.permute(0, 2, 3, 1).squeeze(1).to(padded.dtype)
+        return Depthwise.apply(padded.to(weight.dtype), weight, bias).to(padded.dtype)
 
 
 def _step(
@@ -89,7 +87,7 @@ def _scan(
     x: Tensor, dt: Tensor, A: Tensor, B: Tensor, C: Tensor, D: Tensor, memory: Tensor
 ) -> tuple[Tensor, Tensor]:
     """`_step` for many steps: masked attention within each chunk, a recurrence between chunks."""
-    time, heads, head_width = x.shape[1:]
+    time = x.shape[1]
     chunk = 64 if B.shape[-1] > 32 else 32  # steps: a large state is better handed on less often
 
     def chunked(values: Tensor) -> Tensor:
@@ -103,24 +101,27 @@ def _scan(
     source = dt.clamp(min=1e-30).log() - decayed
 
     later, earlier = (part.transpose(2, 3).contiguous() for part in (decayed, source))
-    # Above the diagonal the exponent may overflow: clamp it, and let the triangle remove it.
-    between = (later[..., :, None] + earlier[..., None, :]).clamp(-60, 30).exp().to(x.dtype)
-    weights = (C @ B.transpose(2, 3)).tril()[:, :, None] * between
+    exponents = later[..., :, None] + earlier[..., None, :]
+    # The triangle removes what might overflow, and the floor keeps slow subnormal numbers out.
+    # Neither kind of term has a gradient that matters, so autograd need not know of the clamp.
+    exponents.detach().clamp_(-60, 30)
+    weights = (C @ B.transpose(2, 3)).tril()[:, :, None] * exponents.exp_().to(x.dtype)
     weights = weights + torch.diag_embed(D[:, None].expand(-1, chunk)).to(x.dtype)
     within = (weights @ x.transpose(2, 3)).transpose(2, 3)
 
     to_end = (decayed[:, :, -1:] + source).clamp(min=-60).exp().to(x.dtype)
-    written = (x * to_end[..., None]).flatten(3).transpose(2, 3) @ B
-    from_start = decayed.clamp(min=-60).exp()  # the floor keeps slow subnormal numbers out
-    entering = []
-    for fresh, decay in zip(written.unbind(1), from_start[:, :, -1].unbind(1), strict=True):
-        entering.append(memory.to(x.dtype))
-        memory = torch.addcmul(fresh.view_as(memory), memory, decay[..., None, None])
-    recalled = C @ torch.stack(entering, dim=1).flatten(2, 3).transpose(2, 3)
-    recalled = recalled.unflatten(-1, (heads, head_width))
-    y = torch.addcmul(within, recalled, from_start[..., None].to(x.dtype))
-    y = y.flatten(1, 2)
-    return y[:, :time] if time % chunk else y, memory  # even a whole slice copies its gradient
+    from_start = decayed.clamp(min=-60).exp()[..., None]
+    by_chunk = (part.unbind(1) for part in (within, x * to_end[..., None], B, C, from_start))
+    # [batch, d_state, heads, head width], so that no product reads or writes it transposed
+    memory, outputs = memory.permute(0, 3, 1, 2).contiguous(), []
+    for y, kept, b, c, decay in zip(*by_chunk, strict=True):
+        recalled = (c @ memory.flatten(2).to(x.dtype)).view_as(kept)
+        outputs.append(y + recalled * decay.to(x.dtype))
+        written = b.transpose(1, 2) @ kept.flatten(2)
+        memory = memory * decay[:, -1:] + written.view_as(memory)
+    y = torch.cat(outputs, dim=1)
+    y = y[:, :time] if time % chunk else y  # even a whole slice copies its gradient
+    return y, memory.permute(0, 2, 3, 1)
 
 
 class MambaBlock(nn.Module):
