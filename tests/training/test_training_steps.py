@@ -7,7 +7,9 @@ import pytest
 import torch
 from training_kit import STAGE, conversation
 
+from antiphon.conversation import Channel, Turn
 from antiphon.errors import ModelError, TrainingError
+from antiphon.models.batch import Batch
 from antiphon.models.config import PRESETS
 from antiphon.models.dauys.network import Dauys
 from antiphon.models.dauys.objective import DauysLosses, DauysObjective
@@ -39,6 +41,15 @@ def gradient_of(learner):
     learner.optimiser.zero_grad = lambda: None
     learner.train_step(ROWS, 0)
     return torch.cat([p.grad.flatten() for p in learner.objective.parameters() if p.requires_grad])
+
+
+def test_the_quiet_frame_that_ends_a_take_trains_the_depth_decoder():
+    whole = conversation(0, frames=20)
+    agent = Channel.of("agent", whole.agent.codes, (Turn("answer", 0.4, 0.8),))  # frames 5 to 9
+    losses = DauysLosses(silent_depth_share=1e-12)
+    objective = DauysObjective(Dauys(PRESETS["dauys-tiny"]), losses, Labels())
+    trained = objective.weights(Batch([replace(whole, agent=agent)]))["depth"][0]
+    assert trained.nonzero().flatten().tolist() == [5, 6, 7, 8, 9, 10]
 
 
 def test_accumulation_and_checkpointing_give_the_whole_batchs_gradient():

@@ -91,8 +91,8 @@ class DauysObjective(Objective):
     def weights(self, batch: Batch) -> dict[str, Tensor]:
         options, scored, speaking = self.options, batch.scored.float(), batch.active[..., 0]
         emphasis = torch.where(batch.openings(options.opening_frames), options.opening_weight, 1.0)
-        waiting = ~(speaking | speaking.roll(1, 1))
-        share = torch.where(speaking, options.depth_share, options.silent_depth_share)
+        waiting = ~(speaking | speaking.roll(1, 1))  # a take ends a frame after its last word
+        share = torch.where(waiting, options.silent_depth_share, options.depth_share)
         weights = {
             "cb0": scored * torch.where(waiting, options.waiting_weight, emphasis),
             "cb0_accuracy": scored * speaking,
