@@ -17,6 +17,7 @@ from antiphon.bench.turn_maker import make_turn_sets
 from antiphon.bench.turn_sets import find_clips
 from antiphon.bench.turns import TurnOptions, measure_turns, run_model
 from antiphon.files import cache_folder, digest
+from antiphon.synth.clips import EDITION
 from antiphon.synth.synthesis import Synthesis, synthesise_corpus
 
 TURN_SHARE = 4  # items for each clip of a turn-taking set, of which there are four
@@ -39,7 +40,7 @@ def measure_everything(
     clips = find_clips(sources.turns, per_task) if sources.turns else None
     books = sources.books and draw_sample(subject, sources.books, items, SECONDS, seed)
     made = cache_folder("benches") / digest(
-        paper.script, paper.split, [*paper.agent_voices], items, seed
+        paper.script, paper.split, [*paper.agent_voices], items, seed, EDITION
     )
     if not sources.corpus:
         settings = Synthesis(

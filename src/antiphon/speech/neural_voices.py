@@ -13,6 +13,7 @@ import onnxruntime
 from antiphon.audio import Samples, resample
 from antiphon.errors import DownloadError, VoiceError
 from antiphon.hub import fetch
+from antiphon.speech.kokoro_spelling import respell
 from antiphon.text.languages import language_code
 from antiphon.workers import cores
 
@@ -69,8 +70,8 @@ def _kokoro_styles(name: str) -> Samples:
 def kokoro(name: str, text: str, language: str, speed: float) -> Samples:
     """`af_heart`, or a blend such as `af_bella+am_adam`."""
     session, vocabulary = _kokoro()
-    sentences = _sentences(text, KOKORO_ACCENTS.get(language, language))
-    symbols = " ".join("".join(sentence) for sentence in sentences)
+    accent = KOKORO_ACCENTS.get(language, language)
+    symbols = respell(" ".join(map("".join, _sentences(text, accent))), accent)
     ids = [vocabulary[symbol] for symbol in symbols if symbol in vocabulary]
     pieces = []
     while ids:

@@ -1,7 +1,7 @@
 """Spoken clips, trimmed to their speech and cached by what was asked for."""
 
 import json
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from antiphon.speech.aligner import load_aligner
 from antiphon.speech.voices import speak
 from antiphon.workers import parallel_map
 
+EDITION = 2  # raise it when a voice changes its sound, to retire all that was cached
 PEAK = 0.7
 FEW = 16  # clips, which take less time than starting workers and loading their voices
 
@@ -29,6 +30,7 @@ class Clip:
     voice: str
     language: str = "en"
     speed: float = 1.0
+    edition: int = field(default=EDITION, init=False)
 
     @property
     def path(self) -> Path:

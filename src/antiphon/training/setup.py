@@ -13,6 +13,7 @@ from antiphon.layers.hardware import keep_freed_memory
 from antiphon.models.config import PRESETS, DauysConfig, ModelConfig, NetworkConfig
 from antiphon.models.folder import ModelFolder
 from antiphon.models.interface import Objective
+from antiphon.synth.clips import EDITION
 from antiphon.synth.readers import read_script
 from antiphon.synth.synthesis import synthesise_corpus
 from antiphon.training.corpus_source import CorpusSource
@@ -122,7 +123,7 @@ def _sources(recipe: Recipe, base: Path, network: NetworkConfig, codec: str) -> 
             sources[name] = ScriptSource(data, base, recipe.seed, cores(), banks)
         elif isinstance(data, SynthData):
             script = read_script(locate_script(data.synth, base))
-            folder = cache_folder("corpora") / digest(script, data.settings, codec)
+            folder = cache_folder("corpora") / digest(script, data.settings, codec, EDITION)
             synthesise_corpus(script, folder, data.settings)
             sources[name] = CorpusSource(folder, data, ear)
     return sources
