@@ -75,7 +75,7 @@ def mamba():
         works = {name: partial(both_passes, forward, dtype) for name, forward in forwards.items()}
         limit = timing.multiplying(works["antiphon"]) if dtype == torch.float32 else None
         title = f"Mamba-2, 4 x 256 frames, both passes, {dtype}"
-        timing.compare(title, timing.take_turns(works, 4), limit)
+        timing.compare(title, timing.take_turns(works, 15), limit)
 
 
 def training():
