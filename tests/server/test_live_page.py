@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 import pytest
-from live_drivers import calling, chromium, open_page, start_call, tapped, until_tapped
+from live_drivers import PATIENCE, calling, chromium, open_page, start_call, tapped, until_tapped
 from live_stand_ins import CONFIG, Parrot, served, until
 
 from antiphon.audio import RATE, read_channels, write_wav
@@ -32,7 +32,9 @@ def question(speak, tmp_path):
     return tmp_path / "question.wav"
 
 
-async def test_the_right_answer_reaches_the_speaker(starter, question):
+async def test_the_right_answer_reaches_the_speaker(starter, question, monkeypatch):
+    # A busy machine must not cost words of the question. Other tests drop frames on a set clock.
+    monkeypatch.setattr("antiphon.server.switchboard.MAX_LAG_SECONDS", PATIENCE)
     async with (
         served(warm_engine(starter, 1), time.monotonic, starter.config) as server,
         chromium(question) as browser,
