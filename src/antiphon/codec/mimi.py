@@ -21,10 +21,13 @@ if TYPE_CHECKING:
 
 DEFAULT_SOURCE = "kyutai/mimi"
 # Near the waveform the matrices are small and the rows many, so int8 would be slower as well as
-# coarser. The encoder's last layers decide codes directly, and its norms leave outliers. In int8,
+# coarser. The encoder's last layers decide CB0 directly, and its norms leave outliers. In int8,
 # the decoder's second upsampling would add more error than all its other layers together.
 _ROUNDING: dict[str, dict[str, Any]] = {
-    "encoder": {"keep_float": r"project|downsample|seanet\.layers\.[0-59]\.", "turned_from": 512},
+    "encoder": {
+        "keep_float": r"project|downsample|closeness\.0|seanet\.layers\.[0-59]\.",
+        "turned_from": 512,
+    },
     "decoder": {
         "keep_float": r"project|seanet\.layers\.[3689]\.",
         "seven_bits": r"blocks|seanet\.layers\.(4\.narrow|[57]\.)",

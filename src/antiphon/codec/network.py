@@ -103,7 +103,8 @@ class Encoder(Half):
         super().__init__([*layers, CausalConv(1024, WIDTH, kernel=3)], resampler_history=2)
         self.downsample = CausalConv(WIDTH, WIDTH, kernel=4, stride=2, bias=False)
         self.project = nn.Linear(WIDTH, 2 * FEATURES, bias=False)  # semantic, then acoustic
-        self.half_norms = nn.Parameter(torch.empty(CODEBOOKS, CODEBOOK_SIZE))
+        # x . entry - |entry|^2 / 2, which is greatest for the nearest entry
+        self.closeness = Stack(nn.Linear(FEATURES, CODEBOOK_SIZE) for _ in range(CODEBOOKS))
 
     def forward(self, samples: Tensor, state: MimiState) -> tuple[Tensor, Tensor, MimiState]:
         """[batch, frames, 1920] -> codes [batch, frames, 8], features [batch, frames, 256]"""
@@ -115,14 +116,11 @@ class Encoder(Half):
         x, past = self.downsample(x, past)
 
         features, residual = self.project(x).split(FEATURES, dim=-1)
-        codes = [self._nearest(features, 0)]
+        codes = [self.closeness[0](features).argmax(dim=-1)]
         for book in range(1, CODEBOOKS):
-            codes.append(self._nearest(residual, book))
+            codes.append(self.closeness[book](residual).argmax(dim=-1))
             residual = residual - F.embedding(codes[-1], self.codebooks[book])
         return torch.stack(codes, dim=-1), features, MimiState(convolutions, caches, past, elapsed)
-
-    def _nearest(self, x: Tensor, book: int) -> Tensor:
-        return (x @ self.codebooks[book].T - self.half_norms[book]).argmax(dim=-1)
 
 
 class Decoder(Half):

@@ -53,8 +53,8 @@ def load_network[Network: (Encoder, Decoder)](kind: type[Network], path: Path) -
 def codec_fingerprint(path: Path) -> str:
     """Names the function from sound to codes, so it is the same for both layouts."""
     hasher = hashlib.sha256()
-    for _, tensor in sorted(load_network(Encoder, path).state_dict().items()):
-        if tensor.ndim == 2 and len(tensor) != CODEBOOKS:  # sums may round by processor
+    for name, tensor in sorted(load_network(Encoder, path).state_dict().items()):
+        if tensor.ndim == 2 and "closeness" not in name:  # its sums vary by processor
             hasher.update(tensor.numpy().tobytes())
     return f"mimi-{hasher.hexdigest()[:16]}"
 
@@ -87,7 +87,9 @@ def _convert(network: Half, published: Weights) -> Weights:
         return [published[f"{part}.{name}.weight"][..., 0] for part in (_SEMANTIC, _ACOUSTIC)]
 
     if side == "encoder":
-        ours["half_norms"] = ours["codebooks"].square().sum(dim=-1) / 2
+        for book, entries in enumerate(ours["codebooks"]):
+            ours[f"closeness.{book}.weight"] = entries
+            ours[f"closeness.{book}.bias"] = -entries.square().sum(dim=-1) / 2
         ours["downsample.linear.weight"] = _time_major(published["downsample.conv.weight"])
         ours["project.weight"] = torch.cat(projections("input_proj"), dim=0)
     else:

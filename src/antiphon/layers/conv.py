@@ -26,13 +26,18 @@ class CausalConv(nn.Module):
     def forward(self, x: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
         padded = torch.cat([past.to(x.dtype), x], dim=1)
         steps = padded.reshape(x.shape[0], -1, self.stride * self.inputs)
-        spans = [slice(tap, tap + 1 - self.taps or None) for tap in range(self.taps)]
+        time = x.shape[1] // self.stride
+
+        def shifted(values: Tensor, tap: int) -> Tensor:
+            """ONNX Runtime copies a split on all its threads, and a slice on one."""
+            return values.split([tap, time, self.taps - 1 - tap], dim=1)[1]
+
         if self.narrows:  # shifting its outputs moves less memory than shifting its inputs
             by_tap = self.linear.weight.unflatten(1, (self.taps, -1)).unbind(1)
-            parts = [F.linear(steps, w)[:, span] for w, span in zip(by_tap, spans, strict=True)]
+            parts = [shifted(F.linear(steps, weight), tap) for tap, weight in enumerate(by_tap)]
             y = sum(parts, self.linear.bias)
         else:
-            y = self.linear(torch.cat([steps[:, span] for span in spans], dim=-1))
+            y = self.linear(torch.cat([shifted(steps, tap) for tap in range(self.taps)], dim=-1))
         return y, padded[:, -self.history :]
 
 
