@@ -22,6 +22,7 @@ from antiphon.progress import track
 from antiphon.synth.answers import play_back, voice_answers
 from antiphon.synth.readers import read_script
 from antiphon.synth.script import Script
+from antiphon.synth.takes import read_takes
 from antiphon.text.words import words_of
 from antiphon.workers import cores
 
@@ -75,7 +76,7 @@ if __name__ == "__main__":
         heard = pad_to_frames(np.pad(read_mono(arguments.orders / name), (LEAD, 0)))
         replies.append(np.concatenate([*converse(model.call(seed), [heard])])[:, 0])
     answers = [reference(label, script.known[0]) for label in labels.values()]
-    takes = voice_answers(Script(tuple(answers)), cores())
+    takes = voice_answers(Script(tuple(answers)), cores(), taught=read_takes(Path(arguments.model)))
     references = [play_back(model.mimi, takes[question.answer]) for question in answers]
 
     judge = Judge(script)

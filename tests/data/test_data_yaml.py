@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from antiphon.errors import ModelError, ScriptError
+from antiphon.speech.recogniser import Recogniser
 from antiphon.synth.answers import voice_answers
 from antiphon.synth.bank import Voicing, question_sets
 from antiphon.synth.patterns import expression, wordings
@@ -51,6 +52,21 @@ def test_light_questions_are_voiced_in_proportion_to_their_weight():
         script.only(lambda q: not q.declined), "train", {"flite": Voicing(clips=5)}, 0
     )
     assert len(scenes.lines) == pytest.approx(5 * sum(q.weight for q in script.known), rel=0.15)
+
+
+def test_a_piece_that_is_misheard_after_another_gets_a_new_take(tmp_path, monkeypatch):
+    hearings = [["Okay.", "Tea.", "Okay, see."], ["Tea!", "Okay, tea!"]]  # of each round of takes
+
+    def transcribe(_, sounds):
+        return hearings.pop(0) if sounds else []
+
+    monkeypatch.setattr(Recogniser, "transcribe", transcribe)
+    script = written(
+        tmp_path,
+        a="topics: {t: {ask: ['{drink}?'], answer: ['Okay,', '{drink}.'], slots: {drink: [tea]}}}",
+    )
+    answers = voice_answers(script, 1, ["espeak:f2"])
+    assert [answers[piece].clip.text for piece in ("Okay,", "tea.")] == ["Okay,", "tea!"]
 
 
 def test_an_answer_in_pieces_is_their_frames_in_order(tmp_path):

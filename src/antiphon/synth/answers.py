@@ -1,7 +1,9 @@
 """The agent's answers: one take of each, chosen by how well it survives Mimi."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -18,7 +20,9 @@ from antiphon.synth.mix import SPEECH_LEVEL
 from antiphon.synth.script import Question, Script
 from antiphon.text.words import words_of
 
-SPEEDS = (0.95, 0.85, 1.05, 0.9, 1.0, 0.8, 0.75, 0.88, 0.98, 0.82)  # tried in this order
+# Tried in this order: a speed, and whether to exclaim. Kokoro often swallows a lone word's ending
+# before a full stop, at every speed.
+DELIVERIES = [*product((0.95, 0.85, 1.05, 0.9, 1.0, 0.8), (False, True))]
 LEAD_FRAMES = 6  # of silence before a take when it is encoded or heard back
 
 
@@ -41,48 +45,68 @@ def voice_answers(
     whole = [question for question in script.exchanges if not question.pieces]
     answers = {q.answer: taught[q.answer] for q in (*pieces, *whole) if q.answer in taught}
     if missing := [q for q in (*pieces, *whole) if q.answer not in taught]:
-        answers |= _best_takes(missing, workers, voices)
+        before = {piece: lead for q in script.exchanges for lead, piece in pairwise(q.pieces)}
+        answers |= _best_takes(missing, before, workers, voices)
     for question in script.exchanges:
         if question.answer not in answers:
-            *earlier, last = (answers[piece] for piece in question.pieces)
-            codes = np.concatenate([answer.codes for answer in (*earlier, last)])
-            length = (len(codes) - len(last.codes)) * FRAME + last.length
-            answers[question.answer] = Answer(None, codes, length)
+            answers[question.answer] = _joined(*(answers[piece] for piece in question.pieces))
     return answers
 
 
-def _best_takes(asked: list[Question], workers: int, voices: Sequence[str]) -> dict[str, Answer]:
+def _joined(*pieces: Answer) -> Answer:
+    codes = np.concatenate([piece.codes for piece in pieces])
+    return Answer(None, codes, (len(codes) - len(pieces[-1].codes)) * FRAME + pieces[-1].length)
+
+
+def _best_takes(
+    asked: list[Question], before: Mapping[str, str], workers: int, voices: Sequence[str]
+) -> dict[str, Answer]:
     """The first take that Whisper hears word for word, or else the nearest.
 
+    A piece is also heard after one that comes `before` it, where it may run into other words.
     A recording has one take. So has any language but English: Whisper's spelling is too loose.
     """
     exact, fast = Mimi.load(exact=True), Mimi.load()
     unsettled = {question.answer: question for question in asked}
-    best: dict[str, tuple[tuple[bool, int], Answer]] = {}
-    for speed in SPEEDS:
-        questions = list(unsettled.values())
-        clips = [answer_clip(q, agent_voice(q.language, voices), speed) for q in questions]
-        synthesise_all(clips, workers)
-        takes = [_encode(exact, clip) for clip in track(clips, "Encoding answers", len(clips))]
-        judged = [n for n, q in enumerate(questions) if q.language == "en" and not q.recording]
-        sounds = [play_back(fast, takes[n]) for n in judged]
-        heard = dict(zip(judged, Recogniser(brief=True).transcribe(sounds), strict=True))
-        for n, (question, take) in enumerate(zip(questions, takes, strict=True)):
-            faults = _faults(question, heard[n]) if n in heard else (False, 0)
-            if question.answer not in best or faults < best[question.answer][0]:
-                best[question.answer] = faults, take
-            if faults == (False, 0):
-                del unsettled[question.answer]
-    if unclear := [text for text, (faults, _) in best.items() if faults[0]]:
+    best: dict[str, Answer] = {}
+    fewest: dict[str, tuple[int, int]] = {}
+    for speed, exclaimed in DELIVERIES:
+        clips = {text: _clip(q, voices, speed, exclaimed) for text, q in unsettled.items()}
+        synthesise_all([*clips.values()], workers)
+        encoding = track(clips, "Encoding answers", len(clips))
+        takes = {text: _encode(exact, clips[text]) for text in encoding}
+        best = takes | best
+        unsettled = {t: q for t, q in unsettled.items() if q.language == "en" and not q.recording}
+        trials = [(text, takes[text]) for text in unsettled]
+        trials += [
+            (t, _joined(best[before[t]], take)) for t, take in trials if before.get(t) in best
+        ]
+        transcripts = Recogniser(brief=True).transcribe([play_back(fast, a) for _, a in trials])
+        heard = defaultdict(list)
+        for (text, _), transcript in zip(trials, transcripts, strict=True):
+            heard[text].append(set(words_of(transcript)))
+        for text, hearings in heard.items():
+            faults = _faults(unsettled[text], hearings)
+            if text not in fewest or faults < fewest[text]:
+                best[text], fewest[text] = takes[text], faults
+            if faults == (0, 0):
+                del unsettled[text]
+    if unclear := [text for text, (missed, _) in fewest.items() if missed]:
         say(f"Whisper misses the key word in every take of: {' | '.join(unclear)}")
-    return {text: take for text, (_, take) in best.items()}
+    return best
 
 
-def _faults(question: Question, transcript: str) -> tuple[bool, int]:
-    """Whether a key word is missed, and how many words differ."""
-    heard = set(words_of(transcript))
-    missed = not set(words_of(" ".join(question.keywords))) <= heard
-    return missed, len(heard ^ set(words_of(question.answer)))
+def _clip(question: Question, voices: Sequence[str], speed: float, exclaimed: bool) -> Clip:
+    if exclaimed and question.answer.endswith((".", ",")):
+        question = replace(question, answer=question.answer[:-1] + "!")
+    return answer_clip(question, agent_voice(question.language, voices), speed)
+
+
+def _faults(question: Question, hearings: list[set[str]]) -> tuple[int, int]:
+    """How many hearings miss a key word, and how many words differ in the first."""
+    keywords = set(words_of(" ".join(question.keywords)))
+    missed = sum(not keywords <= heard for heard in hearings)
+    return missed, len(hearings[0] ^ set(words_of(question.answer)))
 
 
 def _encode(mimi: Mimi, clip: Clip) -> Answer:

@@ -32,6 +32,8 @@ CLIPS = {"kokoro": 2, "piper": 8, "flite": 4, "espeak": 2}  # of each question
 WORDS = {"kokoro": 80, "piper": 600, "flite": 600, "espeak": 0}  # in lists, in each language
 WORD_SECONDS = 0.4
 KOKORO_TAKES = 2
+# Where slots make up a reply, each value must be heard in many voices, and Kokoro has the most.
+PIECED_CLIPS = CLIPS | {"kokoro": 5}
 HEARINGS = 400  # of each question, by the ear alone
 SAYINGS = 100  # of each answer
 PIECED_SLOTS = 2  # the loss's factor, where slots make up a reply
@@ -85,10 +87,11 @@ def _voices(script: Script, effort: float) -> dict[str, dict[str, int]]:
         and any(user_voices("train", engine, q.language) for q in script.exchanges)
     ]
     scale = effort * sum(CLIPS.values()) / sum(CLIPS[engine] for engine in usable)
+    clips = PIECED_CLIPS if any(question.pieces for question in script.exchanges) else CLIPS
     takes = dict.fromkeys(usable, 1) | {"kokoro": KOKORO_TAKES}
     return {
         e: {
-            "clips": max(round(scale * CLIPS[e]), 1),
+            "clips": max(round(scale * clips[e]), 1),
             "takes": takes[e],
             "words": round(scale * WORDS[e]),
         }
