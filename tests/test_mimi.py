@@ -57,9 +57,8 @@ def test_matches_moshi(kyutai_file, speech, codes, decoded):
 
 def test_both_layouts_are_one_codec(kyutai_file, exact_mimi, speech, codes, decoded):
     other = antiphon.Mimi.load(kyutai_file.parent, exact=True)
-    assert (
-        other.fingerprint == exact_mimi.fingerprint == "mimi-6e2ab3b75db54689"
-    )  # in stored corpora
+    stored = "mimi-6e2ab3b75db54689"  # corpora and models name their codec so
+    assert other.fingerprint == exact_mimi.fingerprint == stored
     np.testing.assert_array_equal(other.encode(speech[: 32 * FRAME]), codes[:32])
     np.testing.assert_array_equal(other.decode(codes[:32]), decoded[: 32 * FRAME])
 
