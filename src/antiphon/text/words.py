@@ -8,7 +8,8 @@ _NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen twenty"
 )
-_SPELLINGS = {str(value): name for value, name in enumerate(_NUMBERS.split())} | {"grey": "gray"}
+_SPELLINGS = {str(value): name for value, name in enumerate(_NUMBERS.split())}
+_SPELLINGS |= {"grey": "gray", "oz": "ounce"}  # Whisper writes either
 
 
 @lru_cache(maxsize=4096)
