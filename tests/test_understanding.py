@@ -9,6 +9,7 @@ from antiphon.models.batch import Batch
 from antiphon.models.config import PRESETS, EarConfig
 from antiphon.models.dauys.ear import Hearing, Latches, latch
 from antiphon.models.dauys.network import Dauys
+from antiphon.models.dauys.objective import swap_states
 from antiphon.models.dauys.understanding import HEADS, Labels, Understanding
 from antiphon.models.interface import Heard
 
@@ -49,6 +50,18 @@ def test_each_head_reads_only_the_frames_in_which_it_can_know():
     fact = set(range(11, 100, 8))  # for as long as it is not told anew
     assert held == fact | set(range(11, 20, 2)) | set(range(71, 90, 2))
     assert heads.weights(batch)["question_accuracy"].sum() == 32
+
+
+def test_states_are_swapped_only_while_the_agent_speaks_alone():
+    states = torch.arange(10.0).view(2, 5, 1)
+    agent, user = torch.tensor([[0, 1, 1, 1, 0], [0, 0, 1, 1, 0]]), torch.zeros(2, 5)
+    user[0, 0] = user[0, 3] = 1  # a question, and an interruption
+    active = torch.stack([agent, user], dim=-1).bool()
+    swapped = swap_states(Hearing(states, states, slots=states), active)
+    assert swapped.states[..., 0].tolist() == [[0, 7, 8, 3, 4], [5, 6, 1, 2, 9]]
+    assert swapped.slots.flatten().tolist() == list(range(10))
+    silent = swap_states(Hearing(states, states), torch.zeros_like(active))
+    assert torch.equal(silent.states, states)
 
 
 def test_a_latch_keeps_its_value_until_its_gate_opens_again():

@@ -9,6 +9,7 @@ import pytest
 from antiphon.errors import ModelError, ScriptError
 from antiphon.speech.recogniser import Recogniser
 from antiphon.synth.answers import voice_answers
+from antiphon.synth.asker import Variety, weights
 from antiphon.synth.bank import Voicing, question_sets
 from antiphon.synth.patterns import expression, wordings
 from antiphon.synth.readers import read_script
@@ -52,6 +53,17 @@ def test_light_questions_are_voiced_in_proportion_to_their_weight():
         script.only(lambda q: not q.declined), "train", {"flite": Voicing(clips=5)}, 0
     )
     assert len(scenes.lines) == pytest.approx(5 * sum(q.weight for q in script.known), rel=0.15)
+
+
+def test_emphasis_on_empty_slots_moves_weight_only_within_a_topic(tmp_path):
+    script = written(
+        tmp_path,
+        a="topics: {t: {ask: ['{size} tea?'], answer: ['{size}', Tea.], slots: {size: ['', big]}},"
+        "u: {ask: ['Milk?'], answer: Milk.}}",
+    )
+    found = weights([*script.known], Variety(empty_emphasis=3))
+    by_answer = dict(zip((question.answer for question in script.known), found, strict=True))
+    assert by_answer == pytest.approx({"Tea.": 1.5, "big Tea.": 0.5, "Milk.": 1})
 
 
 def test_a_piece_that_is_misheard_after_another_gets_a_new_take(tmp_path, monkeypatch):

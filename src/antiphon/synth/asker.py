@@ -1,6 +1,7 @@
 """What the user says in a spliced dialogue, and how: an endless run of questions and answers."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
@@ -31,6 +32,7 @@ Voiced = Take | Codes  # a user's clip, or the agent's
 
 class Variety(Schema):
     emphasis: dict[str, PositiveFloat] = {}  # how much more often to ask, by topic or language
+    empty_emphasis: PositiveFloat = 1.0  # likewise within a topic, for each slot that is left empty
     echo_share: float = Field(0.0, ge=0, le=1)  # of dialogues
     slow_share: float = Field(0.0, ge=0, le=1)  # of questions that are drawn out
     assembled_share: float = Field(0.0, ge=0, le=1)  # of questions, made of other clips' words
@@ -50,6 +52,20 @@ def labelled(question: Question) -> Turn:
     return Turn("question", 0, 0, question=name, concept=question.concept, slots=question.slots)
 
 
+def weights(questions: list[Question], variety: Variety) -> list[float]:
+    """How often to ask each. Emphasis on empty slots leaves a topic's share as it is."""
+    raised = [q.weight * variety.empty_emphasis ** [*q.slots.values()].count("") for q in questions]
+    before, after = defaultdict[str, float](float), defaultdict[str, float](float)
+    for question, weight in zip(questions, raised, strict=True):
+        before[question.topic] += question.weight
+        after[question.topic] += weight
+    more = variety.emphasis
+    return [
+        weight * (before[q.topic] / after[q.topic]) * more.get(q.topic, 1) * more.get(q.language, 1)
+        for q, weight in zip(questions, raised, strict=True)
+    ]
+
+
 class Asker:
     def __init__(self, bank: Bank, timing: Timing, variety: Variety) -> None:
         self.bank, self.timing, self.variety = bank, timing, variety
@@ -63,9 +79,7 @@ class Asker:
         self._lone = [question for question in script.questions if can_ask(question)]
         self._dialogues = [d for d in script.dialogues if all(map(can_ask, d.exchanges))]
         self._refusals = {q.language: q for q in script.questions if q.declined}
-        more = variety.emphasis
-        weights = (q.weight * more.get(q.topic, 1) * more.get(q.language, 1) for q in self._lone)
-        self._running = list(accumulate(weights))
+        self._running = list(accumulate(weights(self._lone, variety)))
         if not self._lone and not self._dialogues:
             raise ScriptError("no question has been voiced; ask for more `clips`")
         told = sum(dialogue.exchanges[0].weight for dialogue in self._dialogues)

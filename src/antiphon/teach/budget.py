@@ -36,7 +36,7 @@ KOKORO_TAKES = 2
 PIECED_CLIPS = CLIPS | {"kokoro": 5}
 HEARINGS = 400  # of each question, by the ear alone
 SAYINGS = 100  # of each answer
-PIECED_SLOTS = 2  # the loss's factor, where slots make up a reply
+PIECED_LOSSES = {"ear": {"slots": 2}, "dialogue": {"slots": 2, "swap_states": True}}
 BATCH_FRAMES = 1152
 UNLEARNING_STEPS = 100  # of each stage, to leave the starter's script behind
 EFFORTS = [0.1 * 1.1**n for n in range(40)]
@@ -132,7 +132,7 @@ def _plan(script: Script, data: dict[str, Any], effort: float, seed: int, speed:
         steps = max(round(effort * (UNLEARNING_STEPS + own_steps)), 20)
         stage |= {"steps": steps, "stateful_until": steps, "rows": rows, "frames": frames}
         stage |= {"validate_every": -(-steps // 2)}
-        stage["losses"] |= {"slots": PIECED_SLOTS} if pieced else {}
+        stage["losses"] |= PIECED_LOSSES[stage["name"]] if pieced else {}
         training += steps * rows * frames * FRAME_COSTS[stage["name"]]
     development = {"piper" if "piper" in voices else "kokoro": {"clips": 1}}
     for source in recipe["data"].values():

@@ -34,6 +34,7 @@ data:
     slow_share: 0.25
     near_miss_share: 0.05
     fact_share: 0.14
+    empty_emphasis: 3
     timing:
       answer_gap: [0.25, 0.28]
       decline_gap: [0.72, 0.8]

@@ -162,6 +162,13 @@ class Dauys(DuplexModel):
         One row of `heard` and of the ear's state may serve every row of `spoken`.
         """
         hearing, ear_state = self.ear(heard, state.ear, dropout)
+        outputs, state = self.respond(spoken, hearing, state._replace(ear=ear_state), dropout)
+        return outputs, hearing, state
+
+    def respond(
+        self, spoken: Tensor, hearing: Hearing, state: DauysState, dropout: float
+    ) -> tuple[Tensor, DauysState]:
+        """The tower's part of `advance`."""
         ear = F.rms_norm(hearing.states, hearing.states.shape[-1:], eps=EPS)
         ear = ear.expand(spoken.shape[0], -1, -1)
         own = self.embed(spoken)
@@ -185,7 +192,7 @@ class Dauys(DuplexModel):
             tower.append(held)
         x = self.norm(x)
         elapsed = state.elapsed + x.shape[1]
-        return x, hearing, DauysState(ear_state, tuple(tower), elapsed, x[:, -1:], state.spoken)
+        return x, DauysState(state.ear, tuple(tower), elapsed, x[:, -1:], state.spoken)
 
     def depth_losses(self, contexts: Tensor, codes: Tensor) -> Tensor:
         """[rows, width], [rows, 8] -> negative log-likelihoods of CB1 to CB7, [rows, 7]"""

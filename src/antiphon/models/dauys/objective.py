@@ -42,6 +42,7 @@ class DauysLosses(Schema):
     feature_noise: float = Field(0.0, ge=0)  # added to ear features, whose spread is about 0.8
     feature_blur: float = Field(0.0, ge=0)  # of other frames' features, added to each
     feature_gaps: float = Field(0.0, ge=0, lt=1)  # share of frames whose ear features are erased
+    swap_states: bool = False  # so that a reply follows the ear's slots alone
 
     @property
     def ear_only(self) -> bool:
@@ -118,11 +119,12 @@ class DauysObjective(Objective):
         before = state or model.initial_state(len(batch), remember=False)
         heard = self._disturbed(model.heard(batch)) if self.training else model.heard(batch)
         sums: dict[str, Tensor] = {}
-        if self.options.ear_only:
-            hearing, ear_state = model.ear(heard, before.ear, dropout)
-            after = before._replace(ear=ear_state)
-        else:
-            outputs, hearing, after = model.advance(batch.agent, heard, before, dropout)
+        hearing, ear_state = model.ear(heard, before.ear, dropout)
+        after = before._replace(ear=ear_state)
+        if not self.options.ear_only:
+            swaps = self.training and self.options.swap_states
+            read = swap_states(hearing, batch.active) if swaps else hearing
+            outputs, after = model.respond(batch.agent, read, after, dropout)
             contexts = torch.cat([before.context, outputs[:, :-1]], dim=1)
             sums = self._speaking(batch, weights, contexts)
             sums |= self._anticipating(batch, weights, outputs, hearing)
@@ -194,6 +196,16 @@ class DauysObjective(Objective):
         if "units" in weights:
             sums["units"] = self.past_units(hearing.states, batch, weights["units"])
         return sums | self.understanding(batch, hearing)
+
+
+def swap_states(hearing: Hearing, active: Tensor) -> Hearing:
+    """While only the agent speaks, the ear's states are those of another reply.
+
+    A tower would also read its reply from them, and in a real voice they drift where slots do not.
+    """
+    alone = active[..., 0] & ~active[..., 1]
+    own = hearing.states[alone].detach()
+    return hearing._replace(states=hearing.states.index_put((alone,), own.roll(len(own) // 2, 0)))
 
 
 def _ahead(values: Tensor, times: int) -> Tensor:
