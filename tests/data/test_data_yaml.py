@@ -8,7 +8,7 @@ import pytest
 
 from antiphon.errors import ModelError, ScriptError
 from antiphon.speech.recogniser import Recogniser
-from antiphon.synth.answers import voice_answers
+from antiphon.synth.answers import Answer, share_openings, voice_answers
 from antiphon.synth.asker import Variety, weights
 from antiphon.synth.bank import Voicing, question_sets
 from antiphon.synth.patterns import expression, wordings
@@ -64,6 +64,13 @@ def test_emphasis_on_empty_slots_moves_weight_only_within_a_topic(tmp_path):
     found = weights([*script.known], Variety(empty_emphasis=3))
     by_answer = dict(zip((question.answer for question in script.known), found, strict=True))
     assert by_answer == pytest.approx({"Tea.": 1.5, "big Tea.": 0.5, "Milk.": 1})
+
+
+def test_pieces_first_differ_in_cb0():
+    frames = {"a": [[1, 10], [2, 11], [5, 12]], "b": [[1, 20], [3, 21], [5, 22]], "c": [[2, 30]]}
+    shared = share_openings({text: Answer(None, np.array(x), 1) for text, x in frames.items()})
+    found = {text: piece.codes.tolist() for text, piece in shared.items()}
+    assert found == frames | {"b": [[1, 10], [3, 21], [5, 22]]}
 
 
 def test_a_piece_that_is_misheard_after_another_gets_a_new_take(tmp_path, monkeypatch):

@@ -47,10 +47,26 @@ def voice_answers(
     if missing := [q for q in (*pieces, *whole) if q.answer not in taught]:
         before = {piece: lead for q in script.exchanges for lead, piece in pairwise(q.pieces)}
         answers |= _best_takes(missing, before, workers, voices)
+        new = (q.answer for q in pieces if q.answer not in taught)
+        answers |= share_openings({text: answers[text] for text in new})
     for question in script.exchanges:
         if question.answer not in answers:
             answers[question.answer] = _joined(*(answers[piece] for piece in question.pieces))
     return answers
+
+
+def share_openings(pieces: Mapping[str, Answer]) -> dict[str, Answer]:
+    """Pieces get the same whole frames for as long as they begin with the same CB0.
+
+    Otherwise the depth decoder, which gets little of the loss, would choose between them.
+    """
+    frames: dict[bytes, Codes] = {}  # by the CB0 so far
+    shared = {}
+    for text, piece in pieces.items():
+        so_far = (piece.codes[: n + 1, 0].tobytes() for n in range(len(piece.codes)))
+        codes = np.stack(list(map(frames.setdefault, so_far, piece.codes, strict=True)))
+        shared[text] = replace(piece, codes=codes)
+    return shared
 
 
 def _joined(*pieces: Answer) -> Answer:
