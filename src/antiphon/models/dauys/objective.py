@@ -201,7 +201,7 @@ class DauysObjective(Objective):
 def swap_states(hearing: Hearing, active: Tensor) -> Hearing:
     """While only the agent speaks, the ear's states are those of another reply.
 
-    A tower would also read its reply from them, and in a real voice they drift where slots do not.
+    So the tower learns to take the words of its reply from the slots.
     """
     alone = active[..., 0] & ~active[..., 1]
     own = hearing.states[alone].detach()
