@@ -77,7 +77,7 @@ if __name__ == "__main__":
         replies.append(np.concatenate([*converse(model.call(seed), [heard])])[:, 0])
     answers = [reference(label, script.known[0]) for label in labels.values()]
     takes = voice_answers(Script(tuple(answers)), cores(), taught=read_takes(Path(arguments.model)))
-    references = [play_back(model.mimi, takes[question.answer]) for question in answers]
+    references = [play_back(model.mimi, takes[question.answer].codes) for question in answers]
 
     judge = Judge(script)
     for title, sounds in (("The model", replies), ("The judge on references", references)):

@@ -74,7 +74,7 @@ def main():
         right["speech"] = np.equal(judge.detect(sounds), wanted)
         right["both"] = np.logical_and(right["text"], right["speech"])
         for language, script in scripts.items():
-            takes = [play_back(model.mimi, take) for take in voice_answers(script, 1).values()]
+            takes = [play_back(model.mimi, a.codes) for a in voice_answers(script, 1).values()]
             print(f"The judge on the {language} reference answers:", *judge.detect(takes))
             print("  Whisper alone:", *judge.recogniser.languages(takes))
     right["answer"] = [text == q.answer for q, text in zip(asked.values(), texts, strict=True)]

@@ -6,9 +6,10 @@ import pytest
 from antiphon.audio import FRAME, FRAME_RATE
 from antiphon.codec.constants import SILENCE
 from antiphon.conversation import Channel, Conversation, Turn
+from antiphon.errors import ScriptError
 from antiphon.synth.answers import Answer
 from antiphon.synth.asker import Variety
-from antiphon.synth.bank import Bank
+from antiphon.synth.bank import RECORDED, Bank, recorded_sets
 from antiphon.synth.plan import Timing
 from antiphon.synth.pool import Pool
 from antiphon.synth.readers import read_script
@@ -34,7 +35,8 @@ facts:
     recall: {ask: ["who am I"], answer: "{name}"}
 outside: ["(play|stop) some (jazz|music)"]
 """
-WORDS = ["", *sorted({*words_of(SCRIPT), "hmm"})]  # a frame's code is its word's place here
+TALK = "we walked along slowly", "her cow went home early"
+WORDS = ["", *sorted({*words_of(" ".join([SCRIPT, *TALK])), "hmm"})]  # by a frame's code
 SOUNDS = np.random.default_rng(0).normal(size=(len(WORDS), 256))
 
 
@@ -59,6 +61,7 @@ def bank(tmp_path_factory):
     said = [
         ("question", q.id, q.wording("train", n)[1]) for q in script.exchanges for n in range(20)
     ]
+    said += [("speech", f"{RECORDED}/en", text) for text in TALK]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("antiphon.synth.pool.segment", lambda clips, _: map(changes, clips))
         pool = Pool([scene(), scene(("backchannel", "", "hmm")), *map(scene, said)])
@@ -131,6 +134,27 @@ def test_a_reworded_question_keeps_its_answer_and_a_near_miss_is_declined(bank):
             assert answer.text == "Sorry." if not fitting else answer.text in fitting, words
             heard.append((words not in taught, answer.text == "Sorry."))
     assert min(heard.count((True, False)), heard.count((True, True))) > 10
+
+
+def test_recorded_talk_is_declined_and_lends_only_words_that_decide_nothing(bank):
+    found = exchanges(bank, assembled_share=0.8, recorded_share=0.2)
+    pairs = [(asked.text, answer.text) for _, asked, answer in found]
+    assert {answer for asked, answer in pairs if asked in TALK} == {"Sorry."}
+    answered = [set(words_of(asked)) for asked, answer in pairs if answer != "Sorry."]
+    assert sum("walked" in words for words in answered) > 2
+    assert not any({"cow", "dog"} <= words or {"noise", "home"} <= words for words in answered)
+
+
+def test_recordings_need_a_transcript_in_the_scripts_language(bank, tmp_path):
+    for name in "abc":
+        (tmp_path / f"{name}.wav").write_text(name)
+    rows = ["path,text,language", "a.wav,,en", "b.wav,नमस्ते,hi"]
+    (table := tmp_path / "talk.csv").write_text("\n".join(rows))
+    with pytest.raises(ScriptError, match=r"talk\.csv: no recording has a transcript"):
+        recorded_sets(bank.script, table, 0)
+    table.write_text("\n".join([*rows, "c.wav,Good day,"]))
+    (scenes,) = recorded_sets(bank.script, table, 0)
+    assert [(clip.file.name, turn.text) for clip, turn in scenes.lines] == [("c.wav", "Good day")]
 
 
 @pytest.mark.parametrize("fresh", [False, True])

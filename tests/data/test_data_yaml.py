@@ -88,6 +88,27 @@ def test_a_piece_that_is_misheard_after_another_gets_a_new_take(tmp_path, monkey
     assert [answers[piece].clip.text for piece in ("Okay,", "tea.")] == ["Okay,", "tea!"]
 
 
+def test_pieces_are_heard_as_they_will_be_spoken(tmp_path, monkeypatch):
+    heard = []
+
+    def encode(_, clip):
+        own = len(clip.text)
+        return Answer(clip, np.array([[7, own], [own, own]]), 1)
+
+    def transcribe(_, takes):
+        heard.extend(take.tolist() for take in takes)
+        return ["okay tea coffee"] * len(takes)
+
+    monkeypatch.setattr("antiphon.synth.answers._encode", encode)
+    monkeypatch.setattr("antiphon.synth.answers.play_back", lambda _, take: take)
+    monkeypatch.setattr("antiphon.synth.answers.DELIVERIES", [(1.0, False)])
+    monkeypatch.setattr(Recogniser, "transcribe", transcribe)
+    topic = "ask: ['{drink}?'], answer: ['Okay,', '{drink}.'], slots: {drink: [tea, coffee]}"
+    answers = voice_answers(written(tmp_path, a=f"topics: {{t: {{{topic}}}}}"), 1, ["espeak:f2"])
+    assert answers["coffee."].codes.tolist() == [[7, 5], [7, 7]]
+    assert all(answers[piece].codes.tolist() in heard for piece in ("tea.", "coffee."))
+
+
 def test_an_answer_in_pieces_is_their_frames_in_order(tmp_path):
     script = written(
         tmp_path,
@@ -107,6 +128,8 @@ def test_an_answer_in_pieces_is_their_frames_in_order(tmp_path):
             answer.codes.tolist(),
             answer.length,
         )
+    echo, spoken = (takes["लस्सी।"].clip.samples() for takes in (again, answers))
+    assert len(echo) == pytest.approx(len(spoken), rel=0.25)
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"a": {"length": 1, "codes": [[2048]]}}'])

@@ -130,7 +130,7 @@ def _examine(
     judge = Judge(paper.script, paper.agent_voices, detects=detect)
     asked = {i.question.answer: i.question for items in sets.values() for i in items}
     takes = paper.takes(asked.values())
-    references = [play_back(model.mimi, takes[answer]) for answer in asked]
+    references = [play_back(model.mimi, takes[answer].codes) for answer in asked]
     transcripts = judge.hear(references, [question.language for question in asked.values()])
     heard_as = dict(zip(asked, transcripts, strict=True))
     detected_as = dict(zip(asked, judge.detect(references), strict=True))

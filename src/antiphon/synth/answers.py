@@ -1,7 +1,7 @@
 """The agent's answers: one take of each, chosen by how well it survives Mimi."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
@@ -28,7 +28,7 @@ LEAD_FRAMES = 6  # of silence before a take when it is encoded or heard back
 
 @dataclass(frozen=True)
 class Answer:
-    clip: Clip | None  # none for one that is joined from pieces, or read from a model's folder
+    clip: Clip | None  # none for one that is joined from pieces
     codes: Codes  # from the first word's frame to one frame after the last word's
     length: int  # of the speech, in samples
 
@@ -46,9 +46,7 @@ def voice_answers(
     answers = {q.answer: taught[q.answer] for q in (*pieces, *whole) if q.answer in taught}
     if missing := [q for q in (*pieces, *whole) if q.answer not in taught]:
         before = {piece: lead for q in script.exchanges for lead, piece in pairwise(q.pieces)}
-        answers |= _best_takes(missing, before, workers, voices)
-        new = (q.answer for q in pieces if q.answer not in taught)
-        answers |= share_openings({text: answers[text] for text in new})
+        answers |= _best_takes(missing, {q.answer for q in pieces}, before, workers, voices)
     for question in script.exchanges:
         if question.answer not in answers:
             answers[question.answer] = _joined(*(answers[piece] for piece in question.pieces))
@@ -75,29 +73,42 @@ def _joined(*pieces: Answer) -> Answer:
 
 
 def _best_takes(
-    asked: list[Question], before: Mapping[str, str], workers: int, voices: Sequence[str]
+    asked: list[Question],
+    pieces: Container[str],
+    before: Mapping[str, str],
+    workers: int,
+    voices: Sequence[str],
 ) -> dict[str, Answer]:
     """The first take that Whisper hears word for word, or else the nearest.
 
-    A piece is also heard after one that comes `before` it, where it may run into other words.
+    A piece is heard with the opening that it shares, which may blur it, and also after one that
+    comes `before` it, where it may run into other words.
     A recording has one take. So has any language but English: Whisper's spelling is too loose.
     """
     exact, fast = Mimi.load(exact=True), Mimi.load()
     unsettled = {question.answer: question for question in asked}
     best: dict[str, Answer] = {}
     fewest: dict[str, tuple[int, int]] = {}
+
+    def shared(takes: dict[str, Answer]) -> dict[str, Answer]:
+        """The settled pieces come first, so that they stay as they were heard."""
+        settled = {text: best[text] for text in best if text not in unsettled}
+        found = share_openings({t: take for t, take in (settled | takes).items() if t in pieces})
+        return {text: found.get(text, take) for text, take in takes.items()}
+
     for speed, exclaimed in DELIVERIES:
         clips = {text: _clip(q, voices, speed, exclaimed) for text, q in unsettled.items()}
         synthesise_all([*clips.values()], workers)
         encoding = track(clips, "Encoding answers", len(clips))
-        takes = {text: _encode(exact, clips[text]) for text in encoding}
+        takes = shared({text: _encode(exact, clips[text]) for text in encoding})
         best = takes | best
         unsettled = {t: q for t, q in unsettled.items() if q.language == "en" and not q.recording}
         trials = [(text, takes[text]) for text in unsettled]
         trials += [
             (t, _joined(best[before[t]], take)) for t, take in trials if before.get(t) in best
         ]
-        transcripts = Recogniser(brief=True).transcribe([play_back(fast, a) for _, a in trials])
+        sounds = [play_back(fast, take.codes) for _, take in trials]
+        transcripts = Recogniser(brief=True).transcribe(sounds)
         heard = defaultdict(list)
         for (text, _), transcript in zip(trials, transcripts, strict=True):
             heard[text].append(set(words_of(transcript)))
@@ -109,7 +120,7 @@ def _best_takes(
                 del unsettled[text]
     if unclear := [text for text, (missed, _) in fewest.items() if missed]:
         say(f"Whisper misses the key word in every take of: {' | '.join(unclear)}")
-    return best
+    return shared(best)
 
 
 def _clip(question: Question, voices: Sequence[str], speed: float, exclaimed: bool) -> Clip:
@@ -135,7 +146,7 @@ def _encode(mimi: Mimi, clip: Clip) -> Answer:
     return Answer(clip, np.load(path), len(samples))
 
 
-def play_back(mimi: Mimi, answer: Answer) -> Samples:
+def play_back(mimi: Mimi, take: Codes) -> Samples:
     """What a model that had learned this take perfectly would sound like."""
     silence = np.tile(SILENCE, (LEAD_FRAMES, 1))
-    return mimi.decode(np.concatenate([silence, answer.codes, silence]))[RATE // 4 :]
+    return mimi.decode(np.concatenate([silence, take, silence]))[RATE // 4 :]

@@ -37,6 +37,7 @@ class Variety(Schema):
     slow_share: float = Field(0.0, ge=0, le=1)  # of questions that are drawn out
     assembled_share: float = Field(0.0, ge=0, le=1)  # of questions, made of other clips' words
     near_miss_share: float = Field(0.0, ge=0, le=1)  # of questions, changed so as to be declined
+    recorded_share: float = Field(0.0, ge=0, le=1)  # of questions: recorded talk, to be declined
     fact_share: float = Field(0.0, ge=0, le=1)  # of questions that tell one, beyond their weight
 
 
@@ -115,6 +116,13 @@ class Asker:
     def _lone_question(self, chance: random.Random) -> tuple[Question, Take]:
         (question,) = chance.choices(self._lone, cum_weights=self._running)
         take, refusal = self._take(question, chance), self._refusals.get(question.language)
+        recorded = self.bank.recorded(question.language)
+        if refusal and recorded and chance.random() < self.variety.recorded_share:
+            talk, pool = chance.choice(recorded), self.bank.pool
+            mixed = chance.random() < self.variety.assembled_share and all(
+                map(pool.has, talk.words)
+            )
+            return refusal, pool.assemble(talk.words, chance) if mixed else talk
         if refusal and not question.declined and chance.random() < self.variety.near_miss_share:
             words = self.bank.reworder.near_miss(question, take.words, chance)
             if words and all(map(self.bank.pool.has, words)):

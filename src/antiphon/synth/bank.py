@@ -5,21 +5,24 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import batched, product
+from pathlib import Path
 
 from pydantic import Field
 
 from antiphon.codec.mimi import Mimi
 from antiphon.conversation import Conversation, Turn
 from antiphon.corpus.shard import read_shard
-from antiphon.files import seed_of
+from antiphon.corpus.sources import find_recordings
+from antiphon.errors import ScriptError
+from antiphon.files import fingerprint, seed_of
 from antiphon.progress import track
 from antiphon.schema import Schema
 from antiphon.synth.answers import Answer
 from antiphon.synth.cast import BACKCHANNELS, HUMS, ask, user_voices
-from antiphon.synth.clips import synthesise_all
+from antiphon.synth.clips import RecordedClip, synthesise_all
 from antiphon.synth.patterns import escape, spellings
-from antiphon.synth.pool import Pool
+from antiphon.synth.pool import Pool, Take
 from antiphon.synth.rewording import Reworder
 from antiphon.synth.scenes import Line, SceneSet
 from antiphon.synth.script import Phrasing, Question, Script, Split
@@ -28,6 +31,8 @@ from antiphon.workers import parallel_map
 
 LINES_PER_EMPTY_ROOM = 100  # a smaller set goes without one
 MURMUR_WEIGHT = 2
+RECORDED = "recorded talk"  # in place of a question's id
+MAX_RECORDED_WORDS = 30
 LIST_WORDS, LISTS_PER_SET = 8, 40
 SUBJECT_WEIGHT = 5  # times that a deciding word is listed, for each time that another is
 
@@ -48,7 +53,13 @@ class Bank:
 
     @cached_property
     def reworder(self) -> Reworder:
-        return Reworder(self.script, self.pool.has)
+        talk = {
+            code: [take.words for take in self.recorded(code)] for code in self.script.languages
+        }
+        return Reworder(self.script, self.pool.has, talk)
+
+    def recorded(self, language: str) -> list[Take]:
+        return self.pool.takes.get(f"{RECORDED}/{language}", [])
 
 
 def question_sets(
@@ -128,6 +139,27 @@ def word_sets(script: Script, voicing: dict[str, Voicing], seed: int) -> list[Sc
             for take in range(amount.takes)
         ]
     return sets
+
+
+def recorded_sets(script: Script, source: Path, seed: int) -> list[SceneSet]:
+    """Real people's sentences, with transcripts, that ask nothing in the script."""
+    recordings, skipped = find_recordings(source)
+    if skipped:
+        raise ScriptError(skipped[0])
+    lines = []
+    for recording in recordings:
+        language = recording.language or script.languages[0]
+        if language in script.languages and 0 < len(words_of(recording.text)) <= MAX_RECORDED_WORDS:
+            path, name = recording.path, f"{RECORDED}/{language}"
+            clip = RecordedClip(recording.text, fingerprint(path), language, file=path)
+            lines.append((clip, Turn("speech", 0, 0, clip.text, question=name)))
+    if not lines:
+        raise ScriptError(
+            f"{source}: no recording has a transcript of at most {MAX_RECORDED_WORDS} words "
+            f"in {' or '.join(script.languages)}"
+        )
+    batches = batched(lines, LISTS_PER_SET, strict=False)
+    return [SceneSet(batch, 0, seed_of(seed, RECORDED, n)) for n, batch in enumerate(batches)]
 
 
 def empty_rooms(seed: int) -> SceneSet:

@@ -6,7 +6,7 @@ words that decide the answer, and for nothing else.
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, islice
@@ -20,6 +20,7 @@ from antiphon.text.words import words_of
 COMMON_SHARE = 0.25  # of a language's topics: a word in more says nothing of the topic
 MAX_EDITS = 4
 CHATTER_SHARE = 0.5  # of varied questions, which get a run of words from talk that is declined
+BORROWED_SHARE = 0.3  # likewise, which get a word that other topics are asked with
 CHATTER_WORDS = 2, 5
 CHATTER_SAMPLES = 24  # of each declined template
 MAX_COMPARED = 50  # other questions, when asking whether some words are a whole one
@@ -36,7 +37,8 @@ class _Lexicon:
     neutral: list[str]  # in no known question, and no near miss's subject
     strange: list[str]  # in no known question
     values: list[str]  # of known questions' slots
-    chatter: list[Words]  # runs of common and neutral words, from declined questions
+    topical: list[str]  # the other words of known questions
+    chatter: list[Words]  # runs of words that decide nothing, from talk that is declined
 
 
 def _group(question: Question) -> str:
@@ -48,15 +50,18 @@ def _values(question: Question) -> set[str]:
     return set(words_of(" ".join(said)))
 
 
-def _runs(questions: list[Question], allowed: set[str]) -> list[Words]:
-    """The stretches of their wordings that have only these words."""
+def _samples(questions: list[Question]) -> list[Words]:
     chance = random.Random(0)
-    patterns = {p.pattern for q in questions for p in q.phrasings_for("train")}
+    patterns = sorted({p.pattern for q in questions for p in q.phrasings_for("train")})
+    return [words_of(realise(p, chance)) for p in patterns for _ in range(CHATTER_SAMPLES)]
+
+
+def _runs(sentences: Iterable[Words], allowed: set[str]) -> list[Words]:
+    """Their stretches that have only these words."""
     runs = {
         tuple(run)
-        for pattern in sorted(patterns)
-        for _ in range(CHATTER_SAMPLES)
-        for fits, run in groupby(words_of(realise(pattern, chance)), allowed.__contains__)
+        for sentence in sentences
+        for fits, run in groupby(sentence, allowed.__contains__)
         if fits
     }
     return [run for run in sorted(runs) if len(run) >= CHATTER_WORDS[0]]
@@ -65,7 +70,10 @@ def _runs(questions: list[Question], allowed: set[str]) -> list[Words]:
 class Reworder:
     """It reads training phrasings only, and uses only words that `can_voice` allows."""
 
-    def __init__(self, script: Script, can_voice: Callable[[str], bool]) -> None:
+    def __init__(
+        self, script: Script, can_voice: Callable[[str], bool], talk: Mapping[str, list[Words]] = {}
+    ) -> None:
+        """`talk` is more speech outside the script, by language."""
         self._questions = {question.id: question for question in script.exchanges}
         spelled = cache(lambda pattern: frozenset(words_of(pattern)))
         self._vocabulary = {
@@ -84,12 +92,16 @@ class Reworder:
                 self._all[group] = self._all.get(group, words) & words
         self._lexicons = {
             language: self._lexicon(
-                [q for q in script.exchanges if q.language == language], can_voice
+                [q for q in script.exchanges if q.language == language],
+                can_voice,
+                talk.get(language, []),
             )
             for language in {question.language for question in script.exchanges}
         }
 
-    def _lexicon(self, questions: list[Question], can_voice: Callable[[str], bool]) -> _Lexicon:
+    def _lexicon(
+        self, questions: list[Question], can_voice: Callable[[str], bool], talk: list[Words]
+    ) -> _Lexicon:
         known = [question for question in questions if not question.declined]
         groups = {_group(question) for question in known}
         spread = Counter(word for group in groups for word in self._any[group])
@@ -99,11 +111,12 @@ class Reworder:
         declined = [question for question in questions if question.declined]
         strange = set[str]().union(*(self._vocabulary[q.id] for q in declined)) - spread.keys()
         neutral = strange - set[str]().union(*map(_values, declined))
-        parts = common, neutral, strange, values - common
-        voiced = [sorted(filter(can_voice, part)) for part in parts]
-        fillers, neutrals, stranges, named = voiced
-        chatter = _runs(declined, {*fillers, *neutrals})
-        return _Lexicon(common, fillers, neutrals, stranges, named, chatter)
+        unwritten = set[str]().union(*talk) - spread.keys() - strange
+        parts = common, neutral, strange, values - common, spread.keys() - values - common
+        fillers, neutrals, stranges, named, topical = (sorted(filter(can_voice, p)) for p in parts)
+        idle = {*fillers, *neutrals, *filter(can_voice, unwritten)}
+        chatter = _runs([*_samples(declined), *talk], idle)
+        return _Lexicon(common, fillers, neutrals, stranges, named, topical, chatter)
 
     def _fits(self, words: Iterable[str]) -> set[str]:
         """The questions that have all these words, leaving aside words that none has."""
@@ -144,6 +157,11 @@ class Reworder:
                 # The last word is changed, not dropped: the rest would sound like half a question.
                 changed = roll < 0.75 or place == len(words) - 1
                 words[place : place + 1] = (extra or [words[place]]) if changed else []
+        named = subject.intersection(words)
+        if named and lexicon.topical and not question.pieces and chance.random() < BORROWED_SHARE:
+            borrowed = chance.choice(lexicon.topical)
+            if self._fits([*named, borrowed]) <= {question.id}:
+                insert(chance.randrange(len(words)), [borrowed])
         # So that it declines for what a question lacks, and not for what else is said.
         if lexicon.chatter and chance.random() < CHATTER_SHARE:
             run, length = chance.choice(lexicon.chatter), chance.randint(*CHATTER_WORDS)

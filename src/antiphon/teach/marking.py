@@ -50,7 +50,7 @@ def mark(subject: Subject, script: Script, voices: Sequence[str], count: int, se
     papers = _papers(script, count, seed)
     languages = {i.question.answer: i.question.language for items in papers.values() for i in items}
     takes = voice_answers(script, cores(), voices, subject.takes)
-    sounds = [play_back(subject.live.mimi, takes[answer]) for answer in languages]
+    sounds = [play_back(subject.live.mimi, takes[answer].codes) for answer in languages]
     references = dict(zip(languages, judge.hear(sounds, [*languages.values()]), strict=True))
     advice: list[str] = []
     for name, items in papers.items():

@@ -37,6 +37,7 @@ class ScriptData(Variety):
     agent_voices: list[str] = []
     voices: dict[str, Voicing] = Field(min_length=1)  # by engine
     dev_voices: dict[str, Voicing] = {"kokoro": Voicing(clips=1), "piper": Voicing(clips=1)}
+    recordings: str = ""  # of transcribed talk outside the script, as `data import` takes them
     echo_takes: int = Field(0, ge=0)  # of each answer, as the user's microphone hears it
     murmur_takes: int = Field(0, ge=0)  # of each backchannel that the user says
     timing: Timing = Timing()
@@ -125,6 +126,7 @@ class Recipe(Schema):
     model: Origin
     options: dict[str, Any] = {}  # the model family's own
     description: str = ""  # for the model's card
+    keep_takes: bool = False  # answers that the model was taught are not voiced again
     seed: int = Field(0, ge=0)
     data: dict[str, Data] = Field(min_length=1)
     stages: list[Stage] = Field(min_length=1)

@@ -13,9 +13,11 @@ from antiphon.layers.hardware import keep_freed_memory
 from antiphon.models.config import PRESETS, DauysConfig, ModelConfig, NetworkConfig
 from antiphon.models.folder import ModelFolder
 from antiphon.models.interface import Objective
+from antiphon.synth.answers import Answer
 from antiphon.synth.clips import EDITION
 from antiphon.synth.readers import read_script
 from antiphon.synth.synthesis import synthesise_corpus
+from antiphon.synth.takes import read_takes
 from antiphon.training.corpus_source import CorpusSource
 from antiphon.training.data import Mixture, Source
 from antiphon.training.dauys import DauysFamily
@@ -78,7 +80,8 @@ def set_up(recipe: Recipe, base: Path, world: World) -> Setup:
         codec = Mimi.load().fingerprint
         if origin:
             origin.require_codec(codec)
-        sources = _sources(recipe, base, network, codec)
+        taught = read_takes(origin.source.folder) if origin and recipe.keep_takes else {}
+        sources = _sources(recipe, base, network, codec, taught)
 
     prompts: dict[str, list[str]] = defaultdict(list)
     for source in sources.values():
@@ -105,7 +108,9 @@ def _origin(recipe: Recipe, base: Path) -> tuple[ModelFolder | None, NetworkConf
     return origin, origin.config.network
 
 
-def _sources(recipe: Recipe, base: Path, network: NetworkConfig, codec: str) -> dict[str, Source]:
+def _sources(
+    recipe: Recipe, base: Path, network: NetworkConfig, codec: str, taught: dict[str, Answer]
+) -> dict[str, Source]:
     """Stored corpora first: a mistake in one must not wait behind an hour of synthesis."""
     ear = isinstance(network, DauysConfig) and network.ear.input == "features"
     sources: dict[str, Source] = {}
@@ -120,7 +125,7 @@ def _sources(recipe: Recipe, base: Path, network: NetworkConfig, codec: str) -> 
     banks: Banks = {}
     for name, data in recipe.data.items():
         if isinstance(data, ScriptData):
-            sources[name] = ScriptSource(data, base, recipe.seed, cores(), banks)
+            sources[name] = ScriptSource(data, base, recipe.seed, cores(), banks, taught)
         elif isinstance(data, SynthData):
             script = read_script(locate_script(data.synth, base))
             folder = cache_folder("corpora") / digest(script, data.settings, codec, EDITION)
