@@ -169,6 +169,16 @@ def test_a_fact_is_recalled_once_told_and_else_declined_in_a_fresh_call(bank, fr
     assert recalled > 10 and bool(untold) == fresh
 
 
+def test_a_long_silence_returns_to_the_empty_room(bank, monkeypatch):
+    marked = bank.pool.codes.copy()
+    marked[bank.pool.empty_rooms[0], 1] = 99
+    monkeypatch.setattr(bank.pool, "codes", marked)
+    for dialogue, asked, answer in exchanges(bank, Timing(question_gap=[4])):
+        empty = dialogue.user.codes[:, 1] == 99
+        assert not empty[asked.frames.start : answer.frames.stop].any()
+        assert empty[answer.frames.stop + 15 :][:25].all()
+
+
 def test_the_agent_talks_through_a_murmur(bank):
     overlapped = 0
     for dialogue, _, answer in exchanges(bank, Timing(backchannels=60)):

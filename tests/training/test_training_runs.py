@@ -181,6 +181,17 @@ def test_shipped_recipes_are_valid_and_the_full_one_is_the_reports():
     assert dialogue.stateful_until == 0
 
 
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_run_can_keep_the_takes_of_the_model_that_it_goes_on_from(keep, tmp_path, monkeypatch):
+    def voice_answers(script, workers, voices, taught):
+        raise TrainingError(f"{sum(q.answer not in taught for q in script.exchanges)} to voice")
+
+    monkeypatch.setattr("antiphon.training.script_source.voice_answers", voice_answers)
+    changes = ["model=starter", f"keep_takes={keep}", "data.*.recordings=''"]
+    with pytest.raises(TrainingError, match=f"^{0 if keep else 455} to voice"):
+        train("starter-finish", tmp_path / "m", changes)
+
+
 def test_smoke_makes_its_own_data_and_speaks(command, tmp_path):
     finished = command("train", "smoke", "-o", tmp_path / "m", "--set", "stages.*.steps=4")
     assert finished.returncode == 0, finished.stderr

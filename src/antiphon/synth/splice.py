@@ -45,7 +45,7 @@ class Splicer:
         questions = [placed for placed in placements if placed.utterance.role == "user"]
         others = self._echoes(answers, random) if random.random() < self.variety.echo_share else []
         others += self._murmurs(placements, frames, random)
-        rows = self._user_rows(frames, questions, others, random)
+        rows = self._user_rows(frames, questions, answers, others, random)
         heard = tuple(placed.turn for placed in sorted(questions + others, key=lambda p: p.start))
         return Conversation(
             id=f"spliced-{random.integers(1 << 60):x}",
@@ -98,7 +98,12 @@ class Splicer:
         return murmurs
 
     def _user_rows(
-        self, frames: int, questions: Placements, others: Placements, random: Generator
+        self,
+        frames: int,
+        questions: Placements,
+        answers: Placements,
+        others: Placements,
+        random: Generator,
     ) -> NDArray[np.int64]:
         """For each frame of the user's channel, its row in the pool."""
         room = self.pool.empty_rooms[random.integers(len(self.pool.empty_rooms))]
@@ -111,11 +116,12 @@ class Splicer:
             target = rows[at - len(lead) : at + len(own)]
             target[:] = [*lead, *own][: len(target)]
 
-        # Room tone first, so that the background never changes at the moment to answer.
+        # Room tone first, so that the background never changes at the moment to answer. Then the
+        # empty room returns: the codec hears a long silence otherwise than one just after speech.
         takes = [(p, p.utterance.source) for p in others + questions]
-        for placed, take in takes[len(others) :]:
+        for (placed, take), answer in zip(takes[len(others) :], answers, strict=True):
             assert isinstance(take, Take)
-            after = rows[placed.start // FRAME :]
+            after = rows[placed.start // FRAME : frames_in(answer.end) + ROOM_TONE_FRAMES]
             after[:] = take.room_tone + random.integers(ROOM_TONE_FRAMES, size=len(after))
         for index, (placed, take) in enumerate(takes):
             assert isinstance(take, Take)
