@@ -49,6 +49,7 @@ data:
     <<: *questions
     fact_share: 0.7
     timing: {<<: *timing, question_gap: [0.2, 0.5, 1, 3, 14]}
+  trusting: {<<: *questions, near_miss_share: 0.02, recorded_share: 0.02}
   # For the ear alone: questions close together.
   drill:
     <<: *questions
@@ -90,14 +91,25 @@ stages:
     freeze: []
     blend: 0.3
 
-  - <<: *heads
+  - &dialogue
+    <<: *heads
     name: dialogue
     steps: 1200
     mix: {questions: 5, memory: 1}
     learning_rate: 1.5e-3
     stateful_until: 1200
     freeze: []
+    blend: 0.5
     losses:
       {cb0: 3, listening: 0, question: 0.8, slots: 0.4, words: 0.2, opening_weight: 4,
        waiting_weight: 2.5, depth_share: 0.2, silent_depth_share: 0.003, dropout: 0.07,
        feature_noise: 0.15, feature_blur: 0.15, feature_gaps: 0.03}
+
+  # A blend hears new voices better than either end. The rest of the network then settles on it.
+  - <<: *dialogue
+    name: settle
+    steps: 220
+    mix: {trusting: 5, memory: 1}
+    learning_rate: 6e-4
+    freeze: [ear.role, ear.project., ear.spotter., ear.latches., ear.blocks.]
+    blend: 0
