@@ -71,7 +71,10 @@ class Reworder:
     """It reads training phrasings only, and uses only words that `can_voice` allows."""
 
     def __init__(
-        self, script: Script, can_voice: Callable[[str], bool], talk: Mapping[str, list[Words]] = {}
+        self,
+        script: Script,
+        can_voice: Callable[[str], bool],
+        talk: Mapping[str, Sequence[Words]] = {},
     ) -> None:
         """`talk` is more speech outside the script, by language."""
         self._questions = {question.id: question for question in script.exchanges}
@@ -100,7 +103,7 @@ class Reworder:
         }
 
     def _lexicon(
-        self, questions: list[Question], can_voice: Callable[[str], bool], talk: list[Words]
+        self, questions: list[Question], can_voice: Callable[[str], bool], talk: Sequence[Words]
     ) -> _Lexicon:
         known = [question for question in questions if not question.declined]
         groups = {_group(question) for question in known}
