@@ -1,4 +1,4 @@
-# The bundled model.
+# The first half of the bundled model's training. The recipe starter-finish goes on from it.
 model: dauys-listener
 description: >
   The starter: a textless full-duplex model that answers the questions of its script, in English,
