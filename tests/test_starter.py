@@ -50,7 +50,8 @@ def test_it_answers_unseen_phrasings_after_a_human_pause(starter, judge):
     outcomes, _ = sit_exam(starter, items, judge)
     # It gets over 90% of the development set; a broken model gets almost none.
     assert sum(outcome.right for outcome in outcomes) >= 12, outcomes
-    assert 0.1 < np.median([outcome.gap for outcome in outcomes]) <= 0.35
+    gaps = [np.inf if outcome.gap is None else outcome.gap for outcome in outcomes]
+    assert 0.1 < np.median(gaps) <= 0.35
 
 
 def test_the_exam_fails_a_model_that_does_not_answer_what_was_asked(starter, judge):
