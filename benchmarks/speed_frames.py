@@ -46,8 +46,13 @@ if "callers" in parts:
         print(f"The starter, {callers} callers: {times}", flush=True)
 
 if "long" in parts:
-    step = stepper(antiphon.load("starter"), 1)
-    for skipped, title in ((700, "frame 1,000"), (8_700, "frame 10,000")):
-        for _ in range(skipped):
+    model = antiphon.load("starter")
+    old, young = stepper(model, 1), stepper(model, 1)
+    for step, frames in ((young, 700), (old, 700), (old, 9_000)):
+        for _ in range(frames):
             step()
-        show(f"The starter, the 300 frames before {title}", step, 300)
+        print(f"{frames:,} more frames: {psutil.Process().memory_info().rss / 1e6:,.0f} MB")
+    # In turns, since the host's speed drifts over the minutes between the two.
+    seconds = [(young()["frame"], old()["frame"]) for _ in range(300)]
+    for frame, spent in zip((1_000, 10_000), zip(*seconds, strict=True), strict=True):
+        print(f"The starter, the 300 frames before frame {frame:,}: {Times.of(spent)}")
