@@ -50,15 +50,12 @@ class ScriptSource:
         script = read_script(locate_script(data.script, base), data.language)
         script = complete(script, data.complete) if data.complete else script
         self.script: Script | None = script
-        self.identity = digest(script)
-        voices = data.voices, data.dev_voices, data.agent_voices, data.recordings
+        talk = recorded_sets(script, locate(data.recordings, base), seed) if data.recordings else []
+        clips = (clip for scenes in talk for clip, _ in scenes.lines)
+        self.identity = digest(script, *((clip.voice, clip.text) for clip in clips))
+        voices = data.voices, data.dev_voices, data.agent_voices
         name = digest(self.identity, voices, data.echo_takes, data.murmur_takes)
         if name not in banks:
-            talk = (
-                recorded_sets(script, locate(data.recordings, base), seed)
-                if data.recordings
-                else []
-            )
             banks[name] = _banks(script, data, talk, seed, workers, taught)
         self._bank, held_out = banks[name]
         self._train = Splicer(self._bank, data.timing, data)
