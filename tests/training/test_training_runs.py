@@ -1,6 +1,7 @@
 import errno
 import json
 import signal
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from antiphon.errors import AntiphonError, OutputError, TrainingError
 from antiphon.models.folder import ModelFolder
 from antiphon.training.recipe import SHIPPED, read_recipe
 from antiphon.training.run import dry_run, train
+from antiphon.training.script_source import ScriptSource
 
 EAR_ONLY = {"cb0": 0, "depth": 0, "activity": 0, "listening": 0}
 # Twenty steps of four rows pass through the corpus several times.
@@ -190,6 +192,22 @@ def test_a_run_can_keep_the_takes_of_the_model_that_it_goes_on_from(keep, tmp_pa
     changes = ["model=starter", f"keep_takes={keep}", "data.*.recordings=''"]
     with pytest.raises(TrainingError, match=f"^{0 if keep else 455} to voice"):
         train("starter-finish", tmp_path / "m", changes)
+
+
+def test_other_recordings_are_other_data_to_a_resume(tmp_path, monkeypatch):
+    monkeypatch.setattr("antiphon.training.script_source._banks", lambda *_: [MagicMock()] * 2)
+    monkeypatch.setattr("antiphon.training.script_source.Splicer", MagicMock())
+    data = read_recipe(SHIPPED / "starter-finish.yaml").data["questions"]
+    data = data.model_copy(update={"script": "starter-en", "recordings": "talk.csv"})
+
+    def identity(sound, text):
+        (tmp_path / "a.wav").write_text(sound)
+        (tmp_path / "talk.csv").write_text(f"path,text\na.wav,{text}")
+        return ScriptSource(data, tmp_path, 0, 1, {}).identity
+
+    first = identity("one", "Good day")
+    assert first not in {identity("another", "Good day"), identity("one", "Good night")}
+    assert first == identity("one", "Good day")
 
 
 def test_smoke_makes_its_own_data_and_speaks(command, tmp_path):
