@@ -4,7 +4,9 @@ from torch.nn import functional as F
 
 from antiphon.layers.attention import Attention, locate
 from antiphon.layers.conv import CausalConv
+from antiphon.layers.depthwise import Depthwise
 from antiphon.layers.mamba2 import Mamba2
+from antiphon.layers.norm import RMSNorm
 
 pytestmark = pytest.mark.parametrize("seed", range(3))
 
@@ -83,3 +85,29 @@ def test_ring_attention_equals_a_masked_whole(seed, started):
     state = torch.full((2,), started), layer.initial_state(2, capacity=window + seed)
     y = run_in_pieces(advance, random_pieces(x), state)
     torch.testing.assert_close(y[:, window:], expected[:, window:], atol=2e-5, rtol=1e-4)
+
+
+def assert_same_values_and_gradients(ours, theirs, inputs):
+    change = torch.randn(theirs.shape[::-1]).permute(2, 1, 0)  # not contiguous
+    found, expected = ([y, *torch.autograd.grad(y, inputs, change)] for y in (ours, theirs))
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("eps", [None, 0.1])
+@pytest.mark.parametrize("autocast", [False, True])
+def test_the_norm_matches_torch_in_values_and_gradients(seed, eps, autocast):
+    torch.manual_seed(seed)
+    norm, x = RMSNorm(24, eps), torch.randn(5, 3, 24).transpose(0, 1)
+    x[0, 0] = 0
+    torch.nn.init.normal_(norm.weight)
+    expected = F.rms_norm(x.requires_grad_(), [24], norm.weight, eps)
+    with torch.autocast("cpu", enabled=autocast):
+        assert_same_values_and_gradients(norm(x), expected, [x, norm.weight])
+
+
+@pytest.mark.parametrize("time", [2, 16, 17, 50, 97])
+def test_depthwise_convolution_matches_torch_in_values_and_gradients(seed, time):
+    torch.manual_seed(seed)
+    conv, x = torch.nn.Conv1d(6, 6, 4, groups=6), torch.randn(3, time + 3, 6, requires_grad=True)
+    inputs = [x, conv.weight, conv.bias]
+    assert_same_values_and_gradients(Depthwise.apply(*inputs), conv(x.mT).mT, inputs)

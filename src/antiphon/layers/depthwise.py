@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+PIECES = 16  # of time, added into one another so that the products stay in the cache
+
 
 class Depthwise(torch.autograd.Function):
     """On a CPU, PyTorch's own gradient for the weights takes three times as long as these sums."""
@@ -20,10 +22,13 @@ class Depthwise(torch.autograd.Function):
     def backward(ctx: Any, change: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         x, weight = ctx.saved_tensors
         time, taps = change.shape[1], weight.shape[2]
-        by_tap = [(change * x[:, tap : tap + time]).sum(dim=(0, 1)) for tap in range(taps)]
+        by_tap = x.unfold(1, time, 1).transpose(2, 3)  # [batch, taps, time, channels]
+        sums = x.new_zeros(len(x), taps, -(-time // PIECES), len(weight))
+        for a, b in zip(change.chunk(PIECES, 1), by_tap.chunk(PIECES, 2), strict=True):
+            sums[:, :, : a.shape[1]].addcmul_(a[:, None], b)
         return (
             _convolve(change, weight.flip(2), None, padding=taps - 1),
-            torch.stack(by_tap, dim=1)[:, None],
+            sums.sum(dim=(0, 2)).T[:, None].contiguous(),
             change.sum(dim=(0, 1)),
         )
 

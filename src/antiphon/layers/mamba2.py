@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from antiphon.layers.depthwise import Depthwise
+from antiphon.layers.norm import RMSNorm
 
 CONV_KERNEL = 4
 TRITON_SCAN = find_spec("mamba_ssm") is not None
@@ -30,7 +31,7 @@ class Mamba2(nn.Module):
         self.dt_bias = nn.Parameter(dt + torch.log(-torch.expm1(-dt)))  # softplus gives dt back
         self.A_log = nn.Parameter(torch.empty(self.heads).uniform_(1, 16).log())
         self.D = nn.Parameter(torch.ones(self.heads))
-        self.norm = nn.RMSNorm(self.inner, eps=1e-5)
+        self.norm = RMSNorm(self.inner, eps=1e-5)
         self.out_proj = nn.Linear(self.inner, width, bias=False)
 
     def initial_state(self, batch: int) -> MambaState:
@@ -129,7 +130,7 @@ class MambaBlock(nn.Module):
 
     def __init__(self, width: int, d_state: int, depth: int, head_width: int = 64) -> None:
         super().__init__()
-        self.norm = nn.RMSNorm(width, eps=1e-5)
+        self.norm = RMSNorm(width, eps=1e-5)
         self.mixer = Mamba2(width, d_state, head_width)
         self.mixer.out_proj.weight.data /= math.sqrt(depth)
 

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS, FEATURES
 from antiphon.layers.conv import CausalConv
 from antiphon.layers.mamba2 import MambaBlock, MambaState
+from antiphon.layers.norm import RMSNorm
 from antiphon.layers.stack import Stack
 from antiphon.models.config import EarConfig, SpotterConfig
 from antiphon.models.interface import Heard
@@ -103,7 +104,7 @@ class Latches(nn.Module):
 
     def __init__(self, width: int, count: int) -> None:
         super().__init__()
-        self.norm = nn.RMSNorm(width, eps=1e-5)
+        self.norm = RMSNorm(width, eps=1e-5)
         self.write = nn.Linear(width, 2 * count)
         self.read = nn.Linear(count, width, bias=False)
         nn.init.zeros_(self.read.weight)
@@ -123,7 +124,7 @@ class Slots(nn.Module):
     def __init__(self, width: int, sizes: tuple[int, ...]) -> None:
         super().__init__()
         self.sizes = sizes
-        self.norm = nn.RMSNorm(width, eps=1e-5)
+        self.norm = RMSNorm(width, eps=1e-5)
         self.values = nn.Linear(width, sum(sizes))
         self.gates = nn.Linear(width, len(sizes))
 
@@ -168,7 +169,7 @@ class Ear(nn.Module):
             MambaBlock(width, config.d_state, config.blocks) for _ in range(config.blocks)
         )
         self.namer = (
-            nn.Sequential(nn.RMSNorm(width, eps=1e-5), nn.Linear(width, config.names))
+            nn.Sequential(RMSNorm(width, eps=1e-5), nn.Linear(width, config.names))
             if config.names
             else None
         )

@@ -10,6 +10,7 @@ from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS, SILENCE
 from antiphon.layers.attention import Attention, KVCache, Span, attend_within_frame, locate
 from antiphon.layers.mamba2 import MambaBlock, MambaState
 from antiphon.layers.mlp import GatedMLP
+from antiphon.layers.norm import RMSNorm
 from antiphon.layers.stack import Stack
 from antiphon.layers.state import repeated
 from antiphon.models.batch import Batch
@@ -33,7 +34,7 @@ class CrossBlock(nn.Module):
 
     def __init__(self, config: TowerConfig, ear_width: int) -> None:
         super().__init__()
-        self.norms = Stack(nn.RMSNorm(config.width, EPS) for _ in range(3))
+        self.norms = Stack(RMSNorm(config.width, EPS) for _ in range(3))
         self.own = Attention(config.width, config.heads, bias=True)
         self.ear = Attention(config.width, config.heads, bias=True, source_width=ear_width)
         self.mlp = GatedMLP(config.width, config.hidden, bias=True)
@@ -57,7 +58,7 @@ class CrossBlock(nn.Module):
 class DepthBlock(nn.Module):
     def __init__(self, config: DepthConfig) -> None:
         super().__init__()
-        self.norms = Stack(nn.RMSNorm(config.width, EPS) for _ in range(2))
+        self.norms = Stack(RMSNorm(config.width, EPS) for _ in range(2))
         self.attention = Attention(config.width, config.heads, bias=True)
         self.mlp = GatedMLP(config.width, config.hidden, bias=True)
 
@@ -77,7 +78,7 @@ class DepthDecoder(nn.Module):
         self.from_code = nn.Linear(embedding, config.width)
         self.positions = nn.Parameter(torch.randn(CODEBOOKS - 1, config.width) * 0.5)
         self.blocks = Stack(DepthBlock(config) for _ in range(config.blocks))
-        self.norm = nn.RMSNorm(config.width, EPS)
+        self.norm = RMSNorm(config.width, EPS)
         self.heads = Stack(nn.Linear(config.width, CODEBOOK_SIZE) for _ in range(CODEBOOKS - 1))
 
     def forward(
@@ -128,7 +129,7 @@ class Dauys(DuplexModel):
             else CrossBlock(tower, ear_width)
             for kind in tower.layout
         )
-        self.norm = nn.RMSNorm(tower.width, EPS)
+        self.norm = RMSNorm(tower.width, EPS)
 
         self.cb0_head = nn.Linear(tower.width, CODEBOOK_SIZE)
         self.depth = DepthDecoder(config.depth, tower.width, config.embedding)

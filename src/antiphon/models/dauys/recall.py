@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS
+from antiphon.layers.norm import RMSNorm
 from antiphon.layers.stack import Stack
 from antiphon.models.batch import Batch
 from antiphon.models.interface import token_losses
@@ -18,7 +19,7 @@ NO_UNIT = -1
 class NextFrame(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.norm = nn.RMSNorm(width)
+        self.norm = RMSNorm(width)
         self.heads = Stack(nn.Linear(width, CODEBOOK_SIZE) for _ in range(CODEBOOKS))
 
     def forward(self, states: Tensor, batch: Batch, weights: Tensor) -> Tensor:
@@ -31,7 +32,7 @@ class NextFrame(nn.Module):
 class PastUnits(nn.Module):
     def __init__(self, width: int, kinds: int) -> None:
         super().__init__()
-        self.head = nn.Sequential(nn.RMSNorm(width), nn.Linear(width, len(DELAYS) * kinds))
+        self.head = nn.Sequential(RMSNorm(width), nn.Linear(width, len(DELAYS) * kinds))
 
     def forward(self, states: Tensor, batch: Batch, weights: Tensor) -> Tensor:
         logits = self.head(states).unflatten(-1, (len(DELAYS), -1))

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from antiphon.conversation import LINK_SLOTS, Conversation, Turn
+from antiphon.layers.norm import RMSNorm
 from antiphon.models.batch import Batch
 from antiphon.models.config import EarConfig
 from antiphon.models.dauys.ear import Hearing
@@ -114,7 +115,7 @@ class _Head(nn.Module):
         self.numbers = {label: number for number, label in enumerate(labels)}
         choices = sorted({choice for choice, _ in labels})
         self.choice_of = [choices.index(choice) for choice, _ in labels]
-        self.norm = nn.RMSNorm(width) if width else nn.Identity()
+        self.norm = RMSNorm(width) if width else nn.Identity()
         self.linear = nn.Linear(width, max(len(labels), 1)) if width else nn.Identity()
 
     def locate(self, batch: Batch, find: Callable[[Conversation], Marks]) -> Tensor:

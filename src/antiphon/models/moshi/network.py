@@ -14,6 +14,7 @@ from torch.nn import functional as F
 from antiphon.codec.constants import CODEBOOK_SIZE, CODEBOOKS, SILENCE
 from antiphon.layers.attention import Attention, KVCache, Span, attend_within_frame, locate
 from antiphon.layers.mlp import GatedMLP
+from antiphon.layers.norm import RMSNorm
 from antiphon.layers.stack import Stack
 from antiphon.models.batch import Batch
 from antiphon.models.config import DepthConfig, MoshiConfig
@@ -31,7 +32,7 @@ TEXT = CODEBOOKS  # the text's place among the tokens that are scored and drawn
 class Block(nn.Module):
     def __init__(self, config: MoshiConfig) -> None:
         super().__init__()
-        self.norms = Stack(nn.RMSNorm(config.width, EPS) for _ in range(2))
+        self.norms = Stack(RMSNorm(config.width, EPS) for _ in range(2))
         self.attention = Attention(config.width, config.heads, bias=False)
         self.mlp = GatedMLP(config.width, config.hidden, bias=False)
 
@@ -47,7 +48,7 @@ class DepthBlock(nn.Module):
     def __init__(self, config: DepthConfig) -> None:
         super().__init__()
         width, books = config.width, range(CODEBOOKS)
-        self.norms = Stack(nn.RMSNorm(width, EPS) for _ in range(2))
+        self.norms = Stack(RMSNorm(width, EPS) for _ in range(2))
         self.attention = Stack(Attention(width, config.heads, bias=False) for _ in books)
         self.mlp = Stack(GatedMLP(width, config.hidden, bias=False) for _ in books)
 
@@ -113,7 +114,7 @@ class Moshi(DuplexModel):
         self.text = _embedding(config.pieces, config.width)
         self.codes = Stack(_embedding(CODEBOOK_SIZE, config.width) for _ in range(2 * CODEBOOKS))
         self.temporal = Stack(Block(config) for _ in range(config.blocks))
-        self.norm = nn.RMSNorm(config.width, EPS)
+        self.norm = RMSNorm(config.width, EPS)
         self.text_head = nn.Linear(config.width, config.pieces, bias=False)
         self.depth = Depth(config)
         if config.lora:
