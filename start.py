@@ -20,6 +20,7 @@ TORCH = "torch==2.16.0"  # the release that the tests are run on
 # Without their own requirements, which pin an older PyTorch or need a compiler.
 ORACLES = ["moshi==0.2.13", "resemblyzer==0.1.4"]
 PROGRAMS = ["chromium", "espeak-ng", "festival", "flite", "openssl"]
+VOICES = ["festvox-hi-nsk", "festvox-te-nsk"]
 LIGHT_COMMANDS = {"talk", "reply", "info", "init", "speed", "export", "--help"}
 
 
@@ -51,14 +52,17 @@ def install(extras: str) -> None:
 
 def install_programs() -> None:
     """As root on Debian. Elsewhere, the tests that need a missing program are skipped."""
-    if all(map(shutil.which, PROGRAMS)) or not shutil.which("apt-get") or os.geteuid():
+    if not shutil.which("apt-get") or os.geteuid():
+        return
+    has_voices = not subprocess.run(["dpkg", "-s", *VOICES], capture_output=True).returncode
+    if has_voices and all(map(shutil.which, PROGRAMS)):
         return
     quiet = {
         "stdout": subprocess.DEVNULL,
         "env": os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
     }
     subprocess.run(["apt-get", "update"], check=True, **quiet)
-    subprocess.run(["apt-get", "install", "-y", *PROGRAMS, "festvox-hi-nsk"], check=True, **quiet)
+    subprocess.run(["apt-get", "install", "-y", *PROGRAMS, *VOICES], check=True, **quiet)
 
 
 def main(command: str = "--help", *arguments: str) -> int:
